@@ -1,0 +1,1 @@
+"""Judging a document, step by step."""

@@ -1,0 +1,1 @@
+"""From a mixture model to its EM derivation."""

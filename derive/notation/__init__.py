@@ -1,0 +1,1 @@
+"""LaTeX in and out: the syntax tree, its parser and printer, contexts and documents."""

@@ -1,0 +1,1 @@
+"""The kernel that makes theorems, its lemmas, and written proofs."""

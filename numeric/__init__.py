@@ -1,0 +1,1 @@
+"""Formulas as NumPy: the fitter, cross-validation, boosting, label propagation and information."""
