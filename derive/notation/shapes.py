@@ -124,11 +124,10 @@ def _square(expr: Expr, operation: str) -> Shape:
 
 def _extent(axes: Iterable[Range | None]) -> Range | None:
     """The axis that the blocks of one row, or one column, share."""
-    first, *others = [axis for axis in axes if axis] or [None]
-    for other in others:
-        if other != first:
-            raise ShapeError("align the blocks", Shape(first), Shape(other))
-    return first
+    found = list(dict.fromkeys(axis for axis in axes if axis))
+    if len(found) > 1:
+        raise ShapeError("align the blocks", Shape(found[0]), Shape(found[1]))
+    return found[0] if found else None
 
 
 def _stacked(axes: Iterable[Range | None]) -> Range | None:

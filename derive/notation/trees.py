@@ -78,7 +78,7 @@ def substitute(node: N, values: Mapping[str, Expr]) -> N:
         name = node.index.name
         name = fresh_name(name, incoming | free.keys()) if name in incoming else name
         values = used | {node.index.name: Index(name, substitute(node.index.range, used))}
-    return cast(N, rebuild(node, lambda child: substitute(child, values)))
+    return rebuild(node, lambda child: substitute(child, values))
 
 
 def definition_of(symbol: Symbol) -> Expr | None:
