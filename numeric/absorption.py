@@ -1,5 +1,8 @@
 """The fixed point Y_U = T̄_uu Y_U + T̄_ul Y_L of a walk that ends at its first clamped node."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from derive.errors import InputError
@@ -8,12 +11,13 @@ from numeric.rationals import Array
 
 SMALL = 600  # nodes up to which elimination is the fastest method
 MOST_DENSE = 4000  # nodes up to which a sparse graph may be made dense
-ACCURACY = 1e-9
+ACCURACY = 1e-8
 KRYLOV_STEPS = 1500
 
 
 def fixed_point(walk: Walk, Y: Array, free: Array) -> Array:
     """The free rows of Y*. Every free node must have a path to a clamped one."""
+    walk = replace(walk, loops=0 * walk.loops)  # staying put changes how long a walk takes, not where it ends
     clamped = np.where(free[:, None], 0, Y)
     if len(Y) > SMALL and (solution := _by_krylov(walk, clamped, free)) is not None:
         return solution
@@ -45,31 +49,39 @@ def _eliminate(inner: Array, exits: Array) -> Array:
 
 
 def _by_krylov(walk: Walk, clamped: Array, free: Array) -> Array | None:
-    """BiCGSTAB's answer, if its error is certainly within ACCURACY.
+    """An iterative solver's answer, if its error is certainly within ACCURACY.
 
     (I − T̄_uu)⁻¹ has no negative entry, so if (I − T̄_uu)h ≥ m > 0, a residual r means an error of at most
-    max|r| · max h / m. Such an h, the walk's expected length, is solved for in place of the last class.
+    max|r| · max h / m. The walk's expected length, roughly solved for, is such an h.
     """
-    from scipy.sparse.linalg import LinearOperator, bicgstab
+    from scipy.sparse.linalg import LinearOperator, bicgstab, gmres
 
-    mask = np.repeat(free, clamped.shape[1]).astype(float)
+    mask, classes = free.astype(float), clamped.shape[1]
+    system = LinearOperator((len(free),) * 2, lambda y: (y - walk.step(y)) * mask, dtype=float)
+    # GMRES needs the fewest products, which is what counts when the graph is dense.
+    solver = partial(gmres, restart=len(free) // 20, maxiter=1)
+    if is_sparse(walk.edges):
+        solver = partial(bicgstab, maxiter=KRYLOV_STEPS)
 
-    def apply(flat: Array) -> Array:
-        return np.asarray((flat - walk.step(flat.reshape(clamped.shape)).ravel()) * mask)
+    def solve(target: Array, residual: float) -> Array | None:
+        # In the 2-norm, which the solver watches, a residual is usually far larger than its largest entry.
+        solution = None
+        for tolerance in (residual * len(free) ** 0.25, residual):
+            with np.errstate(all="ignore"):
+                solution, _ = solver(system, target, solution, rtol=0, atol=tolerance)
+                if abs(system @ solution - target).max() <= residual:
+                    return np.asarray(solution)
+        return None
 
-    target = walk.step(clamped)
-    target[:, -1] = (1 - walk.step(free[:, None] * 1.0))[free].mean()
-    target[~free] = 0
-    operator = LinearOperator((target.size, target.size), apply, dtype=float)
-    steps = KRYLOV_STEPS if is_sparse(walk.edges) else len(free) // 50  # beyond that, elimination is faster
-    with np.errstate(all="ignore"):
-        flat, _ = bicgstab(operator, target.ravel(), rtol=1e-13, maxiter=steps)
-        solution, reached = flat.reshape(clamped.shape)[free], apply(flat).reshape(clamped.shape)[free]
-        residual = abs(reached - target[free])[:, :-1].sum(axis=1).max() + np.finfo(float).eps
-        if not 0 < residual * solution[:, -1].max() <= ACCURACY * reached[:, -1].min():
+    if (length := solve(mask, 0.5)) is None or (residual := ACCURACY / (2 * classes * length.max())) < 1e-15:
+        return None
+    Y = np.ones_like(clamped)
+    for c in range(classes - 1):
+        if (column := solve(walk.step(clamped[:, c]) * mask, residual)) is None:
             return None
-    solution[:, -1] = 1 - solution[:, :-1].sum(axis=1)
-    return np.asarray(solution.clip(0, 1))
+        Y[:, c] = column
+        Y[:, -1] -= column
+    return np.asarray(Y[free].clip(0, 1))
 
 
 def _by_sparse_factors(walk: Walk, clamped: Array, free: Array) -> Array | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,30 @@ MOST_EXACT_NODES = 100
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """T = `edges` + 1·`jump`ᵀ, the column-normalised W + δ. In two parts, a sparse graph stays sparse."""
+    """T = `edges` + diag(`loops`) + 1·`jump`ᵀ, the column-normalised W + δ. A sparse graph stays sparse."""
 
-    edges: Matrix
+    edges: Matrix  # with a zero diagonal
+    loops: Array
     jump: Array
-    row_sums: Array  # of T, with 1 in place of 0
+
+    @cached_property
+    def row_sums(self) -> Array:
+        """Those of T, with 1 in place of 0."""
+        sums = self.edges @ np.ones_like(self.jump) + self.loops + self.jump.sum()
+        return np.where(sums == 0, 1, sums)
 
     def step(self, Y: Array) -> Array:
-        """T̄Y, where T̄ is T with its rows scaled to sum to 1."""
-        return np.asarray((self.edges @ Y + self.jump @ Y) / self.row_sums[:, None])
+        """T̄Y, where T̄ is T with its rows scaled to sum to 1. Y is a matrix or one column."""
+        product = (self.edges @ Y).T
+        if self.loops.any():
+            product += self.loops * Y.T
+        if self.jump.any():
+            product += np.asarray(self.jump @ Y)[..., None]
+        product /= self.row_sums
+        return np.asarray(product.T)
 
     def dense(self) -> Array:
-        return as_dense(self.edges) + self.jump
+        return np.asarray(as_dense(self.edges) + np.diag(self.loops) + self.jump)
 
     def reaches(self, targets: Array) -> Array:
         """Which nodes have a path to one of the targets."""
@@ -85,13 +98,16 @@ def walk_on(W: Matrix, delta: Real, exact: bool) -> Walk:
     if columns.max() == np.inf:
         raise InputError("The weights overflow when added.\nDivide W and delta by one large number.")
     columns[columns == 0] += 1
-    edges = weights.tocsr(copy=True) if is_sparse(weights) else weights / columns
+    loops = weights.diagonal() / columns
     if is_sparse(weights):
+        from scipy.sparse import diags_array
+
+        edges = (weights - diags_array(weights.diagonal())).tocsr()
         edges.data /= columns[edges.indices]
-    jump = delta / columns
-    rows = edges @ np.ones_like(jump) + jump.sum()
-    rows[rows == 0] += 1
-    return Walk(edges, jump, rows)
+    else:
+        edges = weights / columns
+        np.fill_diagonal(edges, 0)
+    return Walk(edges, loops, delta / columns)
 
 
 def _weights(W: Matrix) -> Matrix:

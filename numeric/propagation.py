@@ -85,7 +85,7 @@ def convergence(W: Matrix, labels: ArrayLike, delta: Real = 0.0, tolerance: floa
     limit = _limit(walk, start, free)
     _, changes = _iterate(walk, start, free, tolerance, 100_000)
     distances = [float(abs(Y - limit).max()) for Y in islice(_iterates(walk, start, free), len(changes) + 1)]
-    gamma = min(1.0, float(walk.step(free[:, None] * 1.0)[free].max(initial=0)))
+    gamma = min(1.0, float(walk.step(free * 1.0)[free].max(initial=0)))
     return Convergence(gamma, tuple(distances), tuple(distances[0] * gamma**t for t in range(len(distances))))
 
 
