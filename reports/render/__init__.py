@@ -1,0 +1,1 @@
+"""Turning worked solutions into terminal text, LaTeX, PDF and HTML."""

@@ -1,0 +1,40 @@
+"""Figures as files: PDF for LaTeX, and SVG for the page. The same figure gives the same bytes."""
+
+import signal
+from collections.abc import Sequence
+from io import BytesIO
+from multiprocessing import get_context
+from typing import NamedTuple
+
+from reports.render.blocks import Figure
+
+_WORTH_PROCESSES = 16  # figures; each process must first import matplotlib
+
+
+class Picture(NamedTuple):
+    pdf: bytes
+    svg: bytes
+
+
+def pictures(figures: Sequence[Figure]) -> dict[str, Picture]:
+    """By name. Figures that share their `draw`, as in a key and its student copy, are drawn once."""
+    distinct = list({figure.draw: figure for figure in figures}.values())
+    if len(distinct) < _WORTH_PROCESSES:
+        drawn = list(map(_picture, distinct))
+    else:
+        with get_context("spawn").Pool(None, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+            drawn = pool.map(_picture, distinct, chunksize=1)
+    by_draw = {figure.draw: picture for figure, picture in zip(distinct, drawn, strict=True)}
+    return {figure.name: by_draw[figure.draw] for figure in figures}
+
+
+def _picture(figure: Figure) -> Picture:
+    from matplotlib import rc_context
+
+    pdf, svg = BytesIO(), BytesIO()
+    with rc_context({"svg.hashsalt": "derive", "font.family": "STIXGeneral", "mathtext.fontset": "stix"}):
+        drawing = figure.draw()
+        drawing.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        drawing.set_layout_engine("none")  # the layout is settled, and finding it is most of the work
+        drawing.savefig(svg, format="svg", metadata={"Date": None})
+    return Picture(pdf.getvalue(), svg.getvalue())

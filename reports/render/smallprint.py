@@ -1,0 +1,62 @@
+"""What a proof rests on, in Markdown: its assumptions, side conditions and lemmas, and its verdicts."""
+
+from collections.abc import Iterable, Sequence
+
+from derive.notation.text import latex_to_unicode
+
+from derive.display import verdict_counts
+from derive.proof.kernel import lemma_statement
+from derive.proof.verdicts import Goal, Step, Verdict
+from derive.writeup import Prose
+from reports.render.prose import as_markdown
+
+
+def small_print(steps: Sequence[Step], goals: Sequence[Goal], stated: set[str]) -> list[str]:
+    """Paragraphs of Markdown. `stated` gathers the lemmas set out so far, which later parts only name."""
+    paragraphs = []
+    if conditions := _unique(condition for step in steps for condition in step.side_conditions):
+        paragraphs.append(f"**Side conditions.** {'; '.join(f'${condition}$' for condition in conditions)}.")
+    if lemmas := _unique(lemma for step in steps for lemma in step.lemmas):
+        cited = (
+            f"*{as_markdown(name)}*"
+            + (" (above)." if name in stated else f": {lemma_statement(name).rstrip('.')}.")
+            for name in lemmas
+        )
+        paragraphs.append("**Lemmas.** " + " ".join(cited))
+        stated.update(lemmas)
+    if steps:
+        paragraphs.append(f"**Checked.** {verdict_counts(steps)} {_goals(goals)}".strip())
+    return paragraphs
+
+
+def _goals(goals: Sequence[Goal]) -> str:
+    open = [
+        f"The goal ${goal.latex}$ is **{goal.verdict}**, not proved."
+        for goal in goals
+        if goal.verdict != Verdict.PROVED
+    ]
+    if open or not goals:
+        return " ".join(open)
+    return (
+        "The goal is proved."
+        if len(goals) == 1
+        else f"{'Both' if len(goals) == 2 else f'All {len(goals)}'} goals are proved."
+    )
+
+
+def assumptions(latex: Iterable[str]) -> Prose:
+    return Prose(f"**Assumptions.** {'; '.join(f'${each}$' for each in latex)}.")
+
+
+def _unique(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(texts))
+
+
+def evidence(step: Step) -> str:
+    """Why a step is not proved, in plain words."""
+    if not (example := step.counterexample):
+        return step.reason
+    point = ", ".join(f"{latex_to_unicode(name)} = {value}" for name, value in example.values.items())
+    return (
+        f"{f'At {point}, the' if point else 'The'} left side is {example.left} and the right {example.right}."
+    )
