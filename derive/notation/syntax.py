@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from math import ceil, floor
 from typing import Literal
 
 Function = Literal[
@@ -83,6 +84,17 @@ class Domain:
     values: tuple[Fraction, ...] = ()  # a listed set with gaps, such as {-1, +1}; the bounds are set too
     symmetric: bool = False
     positive_definite: bool = False  # comes with `symmetric`
+
+    @property
+    def listed(self) -> tuple[Fraction, ...]:
+        """Its members in order, if it is a listed set or a few whole numbers."""
+        if self.values or not (
+            self.integer and isinstance(self.low, Number) and isinstance(self.high, Number)
+        ):
+            return tuple(sorted(self.values))
+        first = floor(self.low.value) + 1 if self.low_open else ceil(self.low.value)
+        last = ceil(self.high.value) - 1 if self.high_open else floor(self.high.value)
+        return tuple(map(Fraction, range(first, last + 1))) if last - first < 12 else ()
 
 
 @dataclass(frozen=True)

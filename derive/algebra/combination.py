@@ -1,0 +1,56 @@
+"""Whether a polynomial is a linear combination of instances of equations, by Gaussian elimination."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from fractions import Fraction
+
+from derive.algebra import forms as f
+from derive.algebra import scope
+from derive.algebra.instances import Equation, as_one_sum, instances, meanings
+from derive.notation.syntax import Relation
+
+Sources = frozenset[Relation]
+DEPTH = 4  # how many instances in a row may lead from a term of the goal to another term
+MOST_ROWS = 150
+
+
+def combination(goal: f.Poly, equations: Sequence[Equation]) -> Sources | None:
+    """The facts that make the goal zero. Instances are sought for its terms, then for their terms, and so on."""
+    rows: dict[f.Monomial, tuple[f.Poly, Sources]] = {}
+    residue, used = goal, Sources()
+    pending, seen = deque((monomial, 1) for monomial in goal.terms), set(goal.terms)
+    while residue and pending and len(rows) < MOST_ROWS + len(goal.terms):
+        monomial, depth = pending.popleft()
+        for indices, factors in as_one_sum(monomial):
+            for equation in (*equations, *meanings(factors)):
+                for found in _instances(equation, indices, factors):
+                    new = [m for m in found.terms if m not in seen and depth < DEPTH]
+                    seen.update(new)
+                    pending.extend((m, depth + 1) for m in new)
+                    row, sources = _reduced(found, equation.sources, rows)
+                    if row:
+                        rows[max(row.terms)] = row, sources
+                        residue, used = _reduced(residue, used, rows)
+                        if not residue:
+                            return used
+    return None if residue else used
+
+
+def _instances(equation: Equation, indices: tuple[f.Atom, ...], factors: f.Monomial) -> list[f.Poly]:
+    try:
+        return list(instances(equation, indices, factors))
+    except scope.Unsupported:
+        return []
+
+
+def _reduced(
+    poly: f.Poly, sources: Sources, rows: dict[f.Monomial, tuple[f.Poly, Sources]]
+) -> tuple[f.Poly, Sources]:
+    while pivots := poly.terms.keys() & rows.keys():
+        pivot = max(pivots)
+        row, more = rows[pivot]
+        scope.spend(1 + len(row.terms) // 4)
+        poly, sources = poly - row * f.exact(Fraction(poly.terms[pivot]) / row.terms[pivot]), sources | more
+    return poly, sources

@@ -1,0 +1,187 @@
+"""The side conditions of a relation: what must hold for both of its sides to be defined."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from derive.algebra import forms as f
+from derive.algebra import lowering, scope, signs
+from derive.algebra.intervals import NONNEGATIVE, NONZERO, POSITIVE, REAL, Interval
+from derive.notation import syntax as s
+from derive.notation.shapes import SCALAR, shape_of
+from derive.notation.trees import children, definition_of, free_indices, fresh_name, substitute, walk
+
+INTERVALS = {">": POSITIVE, ">=": NONNEGATIVE, "<": -POSITIVE, "<=": -NONNEGATIVE, "!=": NONZERO}
+Guards = tuple[s.Relation, ...]
+
+
+def assume_defined(
+    relation: s.Relation, sources: frozenset[s.Relation] = frozenset(), fixed: lowering.Values | None = None
+) -> list[s.Relation]:
+    """Learn the relation's side conditions, and give those that were not known.
+
+    With `fixed`, the relation's `where` is taken to hold at those values of its indices.
+    """
+    given = () if fixed is None else relation.where
+    found: list[s.Relation] = []
+    needs = [need for condition in relation.where for need in _needs(condition, (), frozenset())]
+    for side in relation.left, relation.right:
+        needs += _needs(side, relation.where, frozenset())
+    for need in dict.fromkeys(needs):
+        under = all(guard in need.where for guard in given)
+        indices, poly, values = lowering.difference(replace(need, where=()), (under and fixed) or {})
+        wanted = INTERVALS[need.sign]
+        if signs.sign_bounds(poly).within(wanted):
+            continue
+        plain = evident(need.left, values).within(wanted)
+        guards = [guard for guard in need.where if guard not in given and not _is_apart(guard, need)]
+        if guards and not plain:
+            # Under a guard the rules stay valid only if they cannot bring the guard to bear on the condition.
+            if any(not symbols(guard) or symbols(guard) & symbols(need.left) for guard in guards):
+                raise scope.Unsupported("a side condition that holds only under a guard")
+        elif _is_impossible(signs.sign_bounds(poly), wanted):
+            raise scope.Unsupported("a side condition that cannot hold")
+        else:
+            signs.learn(poly, wanted, indices, frozenset() if plain else sources)
+        if not plain:
+            found.append(replace(need, where=(*(given if under else ()), *guards)))
+    return found
+
+
+def _is_impossible(found: Interval, wanted: Interval) -> bool:
+    both = found & wanted
+    return both.low > both.high or (both.low == both.high and (both.low_open or both.high_open))
+
+
+def _is_apart(guard: s.Relation, need: s.Relation) -> bool:
+    """Whether the guard picks values of an index that the condition does not hold: Σ_{i: y_i = 0} log π_k."""
+    other_index = free_indices(guard).keys() - free_indices(need.left).keys()
+    return bool(other_index) and not symbols(guard) & symbols(need.left)
+
+
+def symbols(node: s.Node) -> frozenset[s.Declaration]:
+    """The undefined symbols that a node's value depends on."""
+    return frozenset[s.Declaration]().union(
+        *(_under(n.declaration) for n in walk(node) if isinstance(n, s.Symbol))
+    )
+
+
+@lru_cache(maxsize=1024)
+def _under(declaration: s.Declaration) -> frozenset[s.Declaration]:
+    return frozenset([declaration]) if declaration.definition is None else symbols(declaration.definition)
+
+
+def _needs(node: s.Node, guards: Guards, varying: frozenset[s.Declaration]) -> Iterator[s.Relation]:
+    """The conditions, innermost first. `varying` holds the variables of the derivatives around the node."""
+    scope.spend(1)
+    match node:
+        case s.Number() | s.Size() | s.Index():
+            return
+        case s.Symbol() if (meaning := definition_of(node)) is not None:
+            yield from _needs(meaning, guards, varying)
+        case s.Symbol(declaration) if declaration.definition is not None:
+            yield from _needs(declaration.definition, (), varying)
+        case s.Shorthand(_, _, meaning):
+            yield from _needs(meaning, guards, varying)
+            return
+        case s.Derivative(body, variable):
+            yield from _needs(variable, guards, varying)
+            yield from _needs(body, guards, varying | symbols(variable))
+            return
+        case s.BigOp(operator, index, body, conditions):
+            taken = {name for part in (*guards, node) for name in free_indices(part)}
+            new = (
+                {index.name: s.Index(fresh_name(index.name, taken), index.range)}
+                if index.name in taken
+                else {}
+            )
+            conditions = tuple(substitute(condition, new) for condition in conditions)
+            _refuse_jumps([*conditions, *[body] * (operator in ("max", "min"))], varying)
+            for part in (index.range, *conditions):
+                yield from _needs(part, guards, varying)
+            yield from _needs(substitute(body, new) if new else body, guards + conditions, varying)
+            return
+        case s.Cases(cases):
+            for value, conditions in cases:
+                _refuse_jumps(list(conditions), varying)
+                for condition in conditions:
+                    yield from _needs(condition, guards, varying)
+                # A later case holds only where the earlier ones fail, which no list of relations can say.
+                yield from _needs(value, (*guards, *conditions, s.Relation("=", value, value)), varying)
+            return
+        case s.Indicator() | s.Call("floor" | "ceil" | "sign" | "max" | "min"):
+            _refuse_jumps([node], varying)
+        case s.Opaque() | s.Limit() | s.Integral() | s.ArgMax() if varying:
+            raise scope.Unsupported("the derivative of something that the algebra cannot see into")
+        case s.Integral() | s.ArgMax():
+            return
+        case s.Limit(index, body):
+            yield from _needs(s.BigOp("sum", index, body), guards, varying)
+            return
+    for child in children(node):
+        yield from _needs(child, guards, varying)
+    for sign, expr in _own_needs(node, bool(varying) and bool(varying & symbols(node))):
+        yield s.Relation(sign, expr, s.ZERO, guards)
+
+
+def _refuse_jumps(nodes: list[s.Node], varying: frozenset[s.Declaration]) -> None:
+    if varying and any(varying & symbols(node) for node in nodes):
+        raise scope.Unsupported("the derivative of a function with jumps or corners")
+
+
+def _own_needs(node: s.Node, differentiated: bool) -> Iterator[tuple[s.Comparison, s.Expr]]:
+    match node:
+        case s.Div(_, denominator):
+            yield "!=", denominator
+        case s.Call("log" | "gamma" | "digamma" | "trigamma", (argument,)):
+            yield ">", argument
+        case s.Call("factorial", (argument,)):
+            yield ">", s.Add((argument, s.ONE))
+        case s.Call("sqrt", (argument,)):
+            yield ">" if differentiated else ">=", argument
+        case s.Call("abs", (argument,)) if differentiated:
+            yield "!=", argument
+        case s.Pow(base, exponent):
+            _, power, _ = lowering.difference(s.Relation("=", exponent, s.ZERO))
+            may_divide = signs.bounds(power).low < 0
+            if shape_of(base) != SCALAR:
+                if may_divide:
+                    yield "!=", s.Call("det", (base,))
+            elif not signs.is_integer(power):
+                yield ">" if may_divide or differentiated else ">=", base
+            elif may_divide or (differentiated and power.value is None):
+                yield "!=", base
+
+
+def evident(expr: s.Expr, values: lowering.Values) -> Interval:
+    """Bounds that show in how an expression is written, and are lost in multiplying out: Σ_i r_i (x_i - μ)²."""
+    match expr:
+        case s.Add(terms) if shape_of(expr) == SCALAR:
+            first, *others = (evident(term, values) for term in terms)
+            return sum(others, first)
+        case s.Mul(factors) if all(shape_of(factor) == SCALAR for factor in factors):
+            found = evident(factors[0], values)
+            for factor in factors[1:]:
+                found *= evident(factor, values)
+            return found
+        case s.Mul((s.Transpose(left), *middle, right)) if left == right and all(map(_is_definite, middle)):
+            return NONNEGATIVE if len(middle) < 2 and shape_of(expr) == SCALAR else REAL
+        case s.Div(numerator, denominator):
+            return evident(numerator, values) * evident(denominator, values).reciprocal()
+        case s.Pow(base, s.Number(n)):
+            return evident(base, values) ** n
+        case s.BigOp("sum", index, body):
+            inner = {**values, index.name: f.lone(f.new_index(*lowering.span(index.range, values)))}
+            return NONNEGATIVE if evident(body, inner).low >= 0 else REAL
+        case s.Call("norm"):
+            return NONNEGATIVE
+    return signs.bounds(lowering.lower(expr, values))
+
+
+def _is_definite(expr: s.Expr) -> bool:
+    base = expr.base if isinstance(expr, s.Pow) else expr
+    return (
+        isinstance(base, s.Symbol) and base.declaration.domain.positive_definite and shape_of(base) != SCALAR
+    )

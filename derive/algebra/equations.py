@@ -1,0 +1,182 @@
+"""The algebra's one question: does a claim follow from some facts, for all sizes?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from derive.algebra import definedness, lowering, scope, signs, sums
+from derive.algebra import forms as f
+from derive.algebra.combination import Sources, combination
+from derive.algebra.definedness import INTERVALS, assume_defined, symbols
+from derive.algebra.elimination import eliminated
+from derive.algebra.instances import Equation
+from derive.algebra.restatements import cleared, restatements, written_out
+from derive.errors import TooMuchWork
+from derive.notation.shapes import ShapeError
+from derive.notation.syntax import ZERO, Relation
+from derive.notation.trees import free_indices
+
+SEARCH_LIMIT = 40_000  # the work that each way of using the facts may take
+
+
+@dataclass(frozen=True)
+class Justification:
+    used: tuple[Relation, ...]  # of the facts
+    side_conditions: tuple[Relation, ...]  # under which the claim and those facts are defined
+
+
+def follows(claim: Relation, facts: Sequence[Relation] = ()) -> Justification | None:
+    """Why the claim holds, or None if the algebra cannot show that it does.
+
+    An inequality is shown only by interval arithmetic. Raises TooMuchWork if the claim itself is too large.
+    """
+    if claim.sign != "=" and claim.sign not in INTERVALS:
+        return None
+    for given in dict.fromkeys([(), _relevant(claim, facts)]):
+        if found := _attempt(claim, given):
+            justification, combined = found
+            # Bounds are marked as used once they are looked at, so see whether the equations are enough.
+            fewer = _attempt(claim, combined) if combined and combined != justification.used else None
+            return fewer[0] if fewer else justification
+    return None
+
+
+def _relevant(claim: Relation, facts: Sequence[Relation]) -> tuple[Relation, ...]:
+    """The facts that are linked to the claim through shared symbols."""
+    holds = {fact: symbols(fact) for fact in facts if fact.sign == "=" or fact.sign in INTERVALS}
+    near = symbols(claim)
+    for _ in holds:
+        near = near.union(*(found for found in holds.values() if found & near))
+    return tuple(fact for fact, found in holds.items() if found <= near)
+
+
+def _attempt(
+    claim: Relation, facts: tuple[Relation, ...]
+) -> tuple[Justification, tuple[Relation, ...]] | None:
+    with scope.entered(scope.Scope()) as now, suppress(scope.Unsupported, ShapeError):
+        conditions = {}
+        for fact in facts:
+            with suppress(scope.Unsupported, ShapeError):
+                conditions[fact] = suppose(fact)
+        fixed, local = suppose_where(claim)
+        own = assume_defined(claim, fixed=fixed)
+        variables, goal, values = lowering.difference(claim, fixed)
+        if claim.sign == "=":
+            equations = [*local, *(e for fact in conditions if fact.sign == "=" for e in _equations(fact))]
+            sources = _vanishes(variables, goal * _index_guard(claim, fixed), equations)
+        else:
+            found = signs.sign_bounds(goal)
+            if claim.right == ZERO and not found.within(INTERVALS[claim.sign]):
+                found &= definedness.evident(claim.left, values)
+            sources = Sources() if found.within(INTERVALS[claim.sign]) else None
+        if sources is not None:
+            used = tuple(fact for fact in facts if fact in sources | now.consulted)
+            needed = dict.fromkeys([*own, *(c for fact in used for c in conditions.get(fact, ()))])
+            return Justification(used, tuple(needed)), tuple(fact for fact in used if fact in sources)
+    return None
+
+
+def suppose(fact: Relation) -> list[Relation]:
+    """Learn the bounds that a fact gives, and give its side conditions. A fact asserts that it is defined."""
+    conditions = assume_defined(fact, frozenset([fact]))
+    if fact.sign in INTERVALS and not fact.where:
+        variables, poly, _ = lowering.difference(fact)
+        signs.learn(poly, INTERVALS[fact.sign], variables, frozenset([fact]))
+    return conditions
+
+
+def suppose_where(claim: Relation) -> tuple[lowering.Values, list[Equation]]:
+    """Fix the indices of the claim's `where`, learn its bounds there, and give its equations."""
+    fixed: lowering.Values = {}
+    equations = []
+    for condition in claim.where:
+        lowering.guard(
+            [condition], fixed := lowering.difference(condition, fixed)[2]
+        )  # refuses all but scalars
+        poly = lowering.difference(condition, fixed)[1]
+        if condition.sign == "=":
+            equations.append(Equation((), poly))
+        else:
+            signs.learn(poly, INTERVALS[condition.sign], (), frozenset())
+    return fixed, equations
+
+
+def _index_guard(claim: Relation, fixed: lowering.Values) -> f.Poly:
+    """The indicator of the conditions such as y_i = k, which puts one side for the other."""
+    return lowering.guard((c for c in claim.where if c.sign == "=" and free_indices(c)), fixed)
+
+
+def _equations(fact: Relation) -> Iterator[Equation]:
+    with suppress(scope.Unsupported, ShapeError):
+        variables, poly, values = lowering.difference(fact)
+        for case in written_out(variables, poly * lowering.guard(fact.where, values)):
+            if case:
+                yield Equation(variables, case, frozenset([fact]))
+
+
+def _vanishes(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
+    used = Sources()
+    for case in written_out(variables, goal):
+        if case:
+            found = next(
+                (s for way in _WAYS if (s := _within_limit(way, variables, case, equations)) is not None),
+                None,
+            )
+            if found is None:
+                return None
+            used |= found
+    return used
+
+
+def _within_limit(
+    way: Way, variables: sums.Indices, goal: f.Poly, equations: list[Equation]
+) -> Sources | None:
+    scope.current().work = SEARCH_LIMIT
+    with suppress(scope.Unsupported, TooMuchWork):
+        return way(variables, goal, equations)
+    return None
+
+
+def _directly(_: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
+    return combination(cleared(goal), [replace(e, poly=cleared(e.poly)) for e in equations])
+
+
+def _restated(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
+    plain = [
+        replace(e, poly=poly) for e in equations for poly in dict.fromkeys([cleared(e.poly), e.poly]) if poly
+    ]
+    more = [
+        replace(e, poly=p)
+        for e in equations
+        if (c := cleared(e.poly))
+        for p in restatements(e.variables, c)
+        if p
+    ]
+    simple = cleared(goal)
+    for other in dict.fromkeys([simple, *(restatements(variables, simple) if simple else ()), goal]):
+        if (found := combination(other, plain + more)) is not None:
+            return found
+    return None
+
+
+def _with_totals(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
+    return _rewritten(variables, goal, equations, symbols=False)
+
+
+def _with_solutions(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
+    return _rewritten(variables, goal, equations, symbols=True) if equations else None
+
+
+def _rewritten(
+    variables: sums.Indices, goal: f.Poly, equations: list[Equation], symbols: bool
+) -> Sources | None:
+    rules, others = eliminated(equations, symbols)
+    goal, used = rules.simplified(goal)
+    found = _restated(variables, goal, others) if goal else Sources()
+    return None if found is None else used | found
+
+
+Way = Callable[[sums.Indices, f.Poly, list[Equation]], Sources | None]
+_WAYS: tuple[Way, ...] = (_directly, _with_totals, _with_solutions)
