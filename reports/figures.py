@@ -44,7 +44,7 @@ def boosting_rounds(boosting: Boosting) -> Figure:
     shown = [*range(min(count, MOST_PANELS) - 1), count - 1]
     columns = 1 if X.shape[1] == 1 else 2 if len(shown) == 4 else min(len(shown), 3)
     rows = math.ceil(len(shown) / columns)
-    figure = _figure(rows * (1.25 if X.shape[1] == 1 else 2.45) + 0.3)
+    figure = _figure(rows * (1.35 if X.shape[1] == 1 else 2.45) + 0.3)
     for panel, t in enumerate(shown, 1):
         round, weights = boosting.rounds[t], boosting.weights[t]
         axes = figure.add_subplot(rows, columns, panel, box_aspect=None if X.shape[1] == 1 else 1)
@@ -185,10 +185,11 @@ def _draw_points(axes: Axes, X: Array, y: Array, weights: Array, features: list[
         axis.set_major_locator(MaxNLocator(10 if len(features) == 1 else 4, integer=True))
     if len(features) == 1:
         axes.set(yticks=[], ylim=(-0.7, 1.3))
+        axes.set_xlabel("$x$", loc="right", labelpad=-4)
     else:
         axes.margins(0.28 if len(X) <= MOST_NAMED_POINTS else 0.08)
-        axes.set_xlabel(f"$x_{{{features[0] + 1}}}$", labelpad=0)
-        axes.set_ylabel(f"$x_{{{features[1] + 1}}}$", labelpad=0)
+        axes.set_xlabel(f"$x[{features[0] + 1}]$", labelpad=0)
+        axes.set_ylabel(f"$x[{features[1] + 1}]$", labelpad=0)
     return where
 
 
