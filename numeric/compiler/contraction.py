@@ -1,0 +1,110 @@
+"""Sums of products as NumPy calls: two factors at a time, by matrix products where those pay."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import combinations
+from math import isnan, prod
+from operator import itemgetter
+from string import ascii_letters
+
+import numpy as np
+
+from numeric.compiler.functions import Array
+from numeric.compiler.tensors import ROWS, Axis, Node, Tensor, axes_of, build
+
+Binary = Callable[[Array, Array], Array]
+TYPICAL_ROWS = 1000
+SMALL = 2000  # below this many multiplications, einsum's one call beats reshaping for BLAS
+
+
+def volume(lengths: Iterable[int]) -> int:
+    return prod(TYPICAL_ROWS if length == ROWS else length for length in lengths)
+
+
+def pairwise(tensor: Tensor) -> Tensor:
+    """A product of many factors as products of two, cheapest first, each axis summed as early as it can be."""
+    if tensor.node.op != "product":
+        return tensor
+    factors, _ = tensor.parts()
+
+    def kept(chosen: Sequence[int]) -> list[Axis]:
+        needed = axes_of([tensor, *(factor for n, factor in enumerate(factors) if n not in chosen)])
+        return [axis for axis in axes_of(factors[n] for n in chosen) if axis in needed]
+
+    def cost(pair: Sequence[int]) -> int:
+        work = volume(axis.length for axis in axes_of(factors[n] for n in pair))
+        return work + 4 * volume(axis.length for axis in kept(pair))
+
+    for n, factor in enumerate(factors):
+        if len(kept([n])) < len(factor.axes):
+            factors[n] = build("sum", [factor], kept([n]))
+    while len(factors) > 1:
+        pair = min(combinations(range(len(factors)), 2), key=cost)
+        joined = _times(factors[pair[0]], factors[pair[1]], tensor.axes if len(factors) == 2 else kept(pair))
+        factors = [joined, *(factor for n, factor in enumerate(factors) if n not in pair)]
+    return factors[0]
+
+
+def _times(left: Tensor, right: Tensor, axes: Sequence[Axis]) -> Tensor:
+    if len(axes) == len(axes_of([left, right])):
+        for one, other in ((left, right), (right, left)):
+            if other.node.op == "reciprocal":  # x / x is exactly 1, and x · (1/x) need not be
+                return build("divide", [one, *other.parts()[0]], axes)
+    return build("times", [right, left] if left.node.by_row else [left, right], axes)
+
+
+def aligner(subscripts: Sequence[int], rank: int) -> Callable[[Array], Array] | None:
+    """Lays an operand along the result's axes for broadcasting. None if it lies so already."""
+    if list(subscripts) == list(range(rank - len(subscripts), rank)):
+        return None
+    order = tuple(sorted(range(len(subscripts)), key=subscripts.__getitem__))
+    index = tuple(slice(None) if n in subscripts else None for n in range(rank))
+    if list(order) == sorted(order):
+        return itemgetter(index)
+    return lambda array: array.transpose(order)[index]
+
+
+def contraction(node: Node) -> Binary:
+    """Σ left · right, for a node that sums over axes which both of its operands have."""
+    (left, a), (right, b) = node.operands
+    lengths = dict(zip(a + b, left.shape + right.shape, strict=True))
+    result = range(len(node.shape))
+    batch = [n for n in result if n in a and n in b]
+    summed = [n for n in a if n not in result]
+    rows, columns = [n for n in result if n not in b], [n for n in result if n not in a]
+    if not rows + columns or (ROWS not in lengths.values() and volume(lengths.values()) < SMALL):
+        letters = ("".join(ascii_letters[n] for n in part) for part in (a, b, result))
+        return partial(np.einsum, "{},{}->{}".format(*letters))
+
+    def stacker(subscripts: tuple[int, ...], down: list[int], across: list[int]) -> Callable[[Array], Array]:
+        order = [subscripts.index(n) for n in batch + down + across]
+        sides = [max(prod(lengths[n] for n in side), -1) for side in (down, across)]  # −1 where rows are
+        shape = [lengths[n] for n in batch] + sides
+        return lambda array: array.transpose(order).reshape(shape)
+
+    first, second = stacker(a, rows, summed), stacker(b, summed, columns)
+    made = batch + rows + columns
+    shape, order = [lengths[n] for n in made], [made.index(n) for n in result]
+    return lambda x, y: (first(x) @ second(y)).reshape(shape).transpose(order)
+
+
+def with_strong_zero(multiply: Binary) -> Binary:
+    """The same product, or sum of products, in which zero times anything is zero."""
+
+    def guarded(x: Array, y: Array) -> Array:
+        result = multiply(x, y)
+        if result.dtype.kind == "c" or not isnan(result.max(initial=0)):
+            return result
+        odd_x, odd_y = ~np.isfinite(x), ~np.isfinite(y)
+        sign_x, sign_y = np.nan_to_num(np.sign(x)), np.nan_to_num(np.sign(y))
+        # Count the terms that are not finite, and sum their signs. They make an infinity if all agree.
+        count = signs = np.zeros(result.shape)
+        if odd_x.any():
+            count, signs = multiply(odd_x * 1.0, (y != 0) * 1.0), multiply(odd_x * sign_x, sign_y)
+        if odd_y.any():
+            count = count + multiply((x != 0) * 1.0, odd_y * 1.0)
+            signs = signs + multiply(sign_x, odd_y * sign_y)
+        finite = multiply(np.where(odd_x, 0, x), np.where(odd_y, 0, y))
+        return np.where(count == 0, finite, np.where(abs(signs) == count, signs * np.inf, np.nan))
+
+    return guarded

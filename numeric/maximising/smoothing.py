@@ -1,0 +1,43 @@
+"""Corners that tie coordinates together, as in |y − wᵀx|, where moving one coordinate at a time gets stuck.
+
+Newton's method follows the maximum of Q with each |t| rounded off to √(t² + ε²), as ε shrinks to nothing.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from numeric.compiler import tensors as t
+from numeric.compiler.functions import Arrays
+from numeric.compiler.program import Program
+from numeric.compiler.tensors import Tensor
+from numeric.maximising.domains import Regions
+from numeric.maximising.newton import Newton
+from numeric.problem import Problem
+
+WIDTHS = (1e-2, 1e-4, 1e-6, 1e-8, 1e-10, 1e-12)  # ε, as a share of the usual |t|
+
+
+class Smoothing:
+    def __init__(self, problem: Problem, objective: Tensor, names: Sequence[str]) -> None:
+        usual: list[Tensor] = []
+
+        def rounded(tensor: Tensor) -> Tensor:
+            op, parts = tensor.node.op, tensor.parts()[0]
+            if op not in ("abs", "max", "min") or not tensor.node.by_row or tensor.node.inputs.isdisjoint(names):
+                return tensor
+            gap = parts[0] if op == "abs" else parts[0] - parts[1]
+            size = t.apply("abs", gap)
+            mean = t.product(size, t.variable(t.WEIGHTS, gap.axes[-1:]), over=gap.axes)
+            usual.append(mean / t.product(t.variable(t.WEIGHTS, gap.axes[-1:]), over=gap.axes))
+            size = t.apply("sqrt", t.apply("square", gap) + t.apply("square", t.variable(f"#width {len(usual)}")))
+            return size if op == "abs" else (parts[0] + parts[1] + size * (1 if op == "max" else -1)) * 0.5
+
+        self.newton = Newton(problem, t.rewritten([objective], rounded)[0], names)
+        self.usual, self.value = Program(usual), Program([objective])
+
+    def __call__(self, arrays: Mapping[str, Any], regions: Regions, rows: float) -> Arrays:
+        usual, found = self.usual(arrays), {}
+        for share in WIDTHS:
+            widths = {f"#width {n}": share * size for n, size in enumerate(usual, 1)}
+            found = self.newton({**arrays, **found, **widths}, regions, rows)
+        return found if self.value({**arrays, **found})[0] > self.value(arrays)[0] else {}
