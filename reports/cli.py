@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import sys
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any, NoReturn, cast
 
@@ -15,16 +16,23 @@ UNUSABLE_INPUT, INTERNAL_ERROR = 2, 4
 INTERRUPTED, BROKEN_PIPE = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
 
-class Commands(click.Group):
-    """Loads a subcommand when it is asked for, and turns each way of stopping into an exit status."""
+class Commands(Mapping[str, click.Command]):
+    """The subcommands by name, each loaded when it is asked for."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    def __iter__(self) -> Iterator[str]:
+        return (module.name for module in pkgutil.iter_modules(commands.__path__))
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        return cast(click.Command, import_module(f"{commands.__name__}.{cmd_name}").command)
+    def __len__(self) -> int:
+        return len(set(iter(self)))
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in iter(self):
+            raise KeyError(name)
+        return cast(click.Command, import_module(f"{commands.__name__}.{name}").command)
+
+
+class Program(click.Group):
+    """Turns each way of stopping into one message and an exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -57,7 +65,9 @@ def _stop(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
-@click.group("derive", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "derive", cls=Program, commands=Commands(), context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="derive-ml", prog_name="derive")
 def main() -> None:
     """Derive, prove and check the mathematics of machine learning.

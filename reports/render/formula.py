@@ -16,7 +16,8 @@ from reports.render.vocabulary import Glyph, Role
 
 MAX_NESTING = 60
 _TOKEN = re.compile(
-    rf"\\operatorname\*|\\tag\*|\\[a-zA-Z]+|\\\\(?:\[[-\d. ]+[a-z][a-z]\])?|\\.|:=|[{v.RAISED}]+|[{v.LOWERED}]+|\S",
+    r"\\operatorname\*|\\tag\*|\\[a-zA-Z]+|\\\\(?:\[[-\d."
+    rf" ]+[a-z][a-z]\])?|\\.|:=|[{v.RAISED}]+|[{v.LOWERED}]+|\S",
     re.S,
 )
 _SIZE = re.compile(r"(\\[bB]igg?)([lrm]?)")
@@ -108,8 +109,8 @@ def roles(row: Row) -> list[Role]:
 
 
 class _Reader:
-    def __init__(self, latex: str, depth: int = 0) -> None:
-        self.latex, self.depth = latex, depth
+    def __init__(self, latex: str) -> None:
+        self.latex, self.depth = latex, 0
         self.pending = [
             (token, match.start()) for match in _TOKEN.finditer(latex) for token in _spelled(match[0])
         ][::-1]
@@ -174,7 +175,7 @@ class _Reader:
             if not self.next:
                 self.expect("}")
             depth += {"{": 1, "}": -1}.get(self.take(), 0)
-        return self.latex[start : self.offset] if self.offset >= start else ""
+        return self.latex[start : self.offset]
 
     def atom(self) -> Atom:
         self.depth += 1
@@ -219,6 +220,8 @@ class _Reader:
             raise self.error(f"something is missing before {token or 'the end'}.")
         if token in v.GLYPHS:
             return v.GLYPHS[token]
+        if token in v.CUSTOMARY:
+            return Words(r"\operatorname" + "*" * ("arg" in token), token[1:].replace("arg", "arg "))
         if token.startswith("\\"):
             raise self.error(
                 f"{token} is not among the commands that a sheet may typeset.",

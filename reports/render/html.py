@@ -1,7 +1,8 @@
 """Blocks as HTML, and whole pages that need no script and no network."""
 
+import re
 from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from html import escape
 from typing import Any, ClassVar
@@ -11,7 +12,7 @@ from markupsafe import Markup
 
 from derive.notation.errors import NotationError
 from derive.writeup import Chain
-from reports.render.blocks import Figure
+from reports.render.blocks import Block, Figure
 from reports.render.formula import EMPTY, parse
 from reports.render.layout import Line, arrange, chain_lines, display_lines, wrap
 from reports.render.mathml import mathml
@@ -19,6 +20,7 @@ from reports.render.prose import Formula
 from reports.render.writer import Writer, is_numeric
 
 DESKTOP, PHONE, INLINE = 40.0, 19.5, 13.0  # ems to a line, and to a piece of mathematics in running text
+_STOPPED = re.compile(r"<math>(?:(?!</math>).)*</math>[.,;:?)]+")
 
 
 class HtmlWriter(Writer):
@@ -45,6 +47,10 @@ class HtmlWriter(Writer):
 
     def escape(self, text: str) -> str:
         return escape(text)
+
+    def blocks(self, blocks: Iterable[Block]) -> str:
+        """A browser would break the line between a formula and the stop after it."""
+        return _STOPPED.sub(r'<span class="whole">\g<0></span>', super().blocks(blocks))
 
     def link(self, text: str, address: str) -> str:
         return f'<a href="{escape(address)}">{text}</a>'

@@ -24,9 +24,9 @@ class LatexWriter(Writer):
         "heading": ("\\deriveheading{", "}\n\n"),
         "note": ("\\derivenote{%\n", "}\n\n"),
         "em": ("\\emph{", "}"),
-        "strong": ("\\textbf{", "}"),
+        "strong": ("\\textbf{\\boldmath ", "}"),
         "code_inline": ("\\texttt{", "}"),
-        "fence": ("\\begin{flushleft}\\ttfamily\\small\\obeyspaces\n", "\\end{flushleft}\n\n"),
+        "fence": ("\\begin{flushleft}\\ttfamily\\small\\parskip=0pt\\obeyspaces\n", "\\end{flushleft}\n\n"),
         "code_line": ("\\mbox{}", "\\par\n"),
         "bullet_list": ("\\begin{itemize}\n", "\\end{itemize}\n\n"),
         "ordered_list": ("\\begin{enumerate}\n", "\\end{enumerate}\n\n"),
@@ -79,10 +79,9 @@ class LatexWriter(Writer):
     def table(self, rows: Sequence[Sequence[str]], sources: Sequence[Sequence[str]]) -> str:
         header, *body = (" & ".join(row) + " \\\\\n" for row in rows)
         columns = self._columns(sources)
-        return "".join(
-            f"\\derivetable{{{columns}}}{{%\n{header}}}{{%\n{''.join(body[start : start + _ROWS_TO_A_TABLE])}}}\n\n"
-            for start in range(0, len(body) or 1, _ROWS_TO_A_TABLE)
-        )
+        starts = range(0, len(body) or 1, _ROWS_TO_A_TABLE)
+        pieces = ("".join(body[start : start + _ROWS_TO_A_TABLE]) for start in starts)
+        return "".join(f"\\derivetable{{{columns}}}{{%\n{header}}}{{%\n{piece}}}\n\n" for piece in pieces)
 
     def _columns(self, sources: Sequence[Sequence[str]]) -> str:
         """Columns of long text share what room the others leave."""

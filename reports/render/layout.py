@@ -46,7 +46,7 @@ def chain_lines(steps: Sequence[Step], flagged: bool = True) -> list[Line]:
     for step in steps:
         left, right = split_relation(_drawn(step))
         sound = step.verdict in (Verdict.PROVED, Verdict.ASSUMED)
-        flag = (QUAD, Words(r"\text", f"[{step.verdict}]")) if flagged and not sound else ()
+        flag = (QUAD, Words(r"\text", f"({step.verdict})")) if flagged and not sound else ()
         lines.append(Line(() if left == before else left, right + flag))
         before = right[1:]
     return lines
@@ -128,7 +128,7 @@ def wrap(row: Row, room: float, inline: bool = False) -> list[Row]:
     }
     best: dict[int, tuple[float, list[int]]] = {0: (0, [])}
     for end, cost in (breaks | {len(row): 0}).items():
-        options = []
+        options: list[tuple[float, list[int]]] = []
         for start in reversed(best):
             spare = room - (edges[end] - edges[start]) - INDENT * (start > 0)
             if spare < 0 and options:

@@ -11,6 +11,8 @@ from reports.render.vocabulary import Glyph, Role
 from reports.render.widths import THIN, gap, has_limits, is_tall
 
 _TIGHT = ' lspace="0" rspace="0"'  # spacing is TeX's, and is put between the atoms
+_LEANING = "FHKMNPTUVWXYfτ"  # browsers leave out the italic correction that these need
+_LEANS = ' class="leans"'
 _STRETCHED = (r"\wide", r"\over", r"\under")
 
 
@@ -63,6 +65,8 @@ def _atom(atom: Atom, font: str | None, script: bool) -> str:
             return _operator(text, ' movablelimits="true"')
         case Words(_, text):
             return f"<mtext>{escape(text).replace(' ', '&#160;')}</mtext>"
+        case Sized(r"\big", glyph):
+            return _operator(glyph.text)
         case Sized(size, glyph):
             height = f"{v.HEIGHTS[size]}em"
             return _operator(
@@ -73,6 +77,10 @@ def _atom(atom: Atom, font: str | None, script: bool) -> str:
         case Scripted(base, lower, upper):
             tags = ("munder", "mover", "munderover") if has_limits(base) else ("msub", "msup", "msubsup")
             tag = tags[0 if upper is None else 1 if lower is None else 2]
+            if upper is None and isinstance(base, Glyph):  # a subscript tucks in under its letter
+                return (
+                    f"<{tag}>{_glyph(base, font).replace(_LEANS, '')}{_row(lower or (), font, True)}</{tag}>"
+                )
             scripts = "".join(_row(row, font, True) for row in (lower, upper) if row is not None)
             return f"<{tag}>{_atom(base, font, script)}{scripts}</{tag}>"
         case Command():
@@ -80,8 +88,8 @@ def _atom(atom: Atom, font: str | None, script: bool) -> str:
         case Grid(environment, rows):
             cells = ("".join(f"<mtd>{_cell(cell, font, script)}</mtd>" for cell in row) for row in rows)
             table = f'<mtable class="{environment}">{"".join(f"<mtr>{row}</mtr>" for row in cells)}</mtable>'
-            left, right = v.ENVIRONMENTS.get(environment, ("", ""))
-            return _fenced(left, table, right, True)
+            opening, closing = v.ENVIRONMENTS.get(environment, ("", ""))
+            return _fenced(opening, table, closing, True)
 
 
 def _cell(cell: Row, font: str | None, script: bool) -> str:
@@ -104,7 +112,9 @@ def _glyph(glyph: Glyph, font: str | None) -> str:
         case "number":
             return f"<mn>{''.join(_styled(digit, font) for digit in text)}</mn>"
         case "letter" if font is None:
-            return f"<mi>{text}</mi>"
+            return f"<mi{_LEANS * (text in _LEANING)}>{text}</mi>"
+        case "symbol" if text == "′":
+            return '<mi class="prime">′</mi>'
         case "letter" | "symbol":
             return f'<mi mathvariant="normal">{escape(_styled(text, font))}</mi>'
     return _operator(text)
@@ -129,6 +139,8 @@ def _command(command: Command, font: str | None, script: bool) -> str:
     name = command.name
     first, *others = (_row(row, v.FONTS.get(name, font), script) for row in command.arguments)
     both = first + "".join(others)
+    if name in (r"\bar", r"\overline", r"\underline"):  # a border is the one rule that every font agrees on
+        return f'<mrow class="{name[1:]}">{first}</mrow>'
     if name in v.ACCENTS:
         stretchy = str(name.startswith(_STRETCHED)).lower()
         mark = _operator(v.ACCENTS[name], f' stretchy="{stretchy}"')

@@ -34,7 +34,9 @@ def _picture(figure: Figure) -> Picture:
     pdf, svg = BytesIO(), BytesIO()
     with rc_context({"svg.hashsalt": "derive", "font.family": "STIXGeneral", "mathtext.fontset": "stix"}):
         drawing = figure.draw()
+        if engine := drawing.get_layout_engine():  # left in place, it would make each saving draw twice
+            engine.execute(drawing)
+            drawing.set_layout_engine(None)
         drawing.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        drawing.set_layout_engine("none")  # the layout is settled, and finding it is most of the work
         drawing.savefig(svg, format="svg", metadata={"Date": None})
     return Picture(pdf.getvalue(), svg.getvalue())

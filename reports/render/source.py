@@ -12,7 +12,6 @@ OTHER_SCRIPT = r"\derivescript"  # takes a script's name and the text; where it 
 
 _ESCAPES = {
     **{character: "\\" + character for character in "#$%&_{}"},
-    **{character: "{" + character + "}" for character in "[]*"},  # after \item or \\ they would be options
     "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\textquotedbl{}", "`": r"\textasciigrave{}",
     "\xa0": "~", "√": r"\ensuremath{\surd}",
@@ -38,7 +37,7 @@ def escape(text: str) -> str:
             scripts[place] = scripts[place - 1]
     runs = groupby(zip(scripts, text, strict=True), key=lambda pair: pair[0])
     escaped = "".join(_run(script, "".join(c for _, c in run)) for script, run in runs)
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped)  # no ligatures: -- stays two hyphens
+    return guarded(re.sub(r"([-,'])(?=\1)", r"\1\\kern0pt", escaped))  # no ligatures: -- stays two hyphens
 
 
 def _script(character: str, greek: bool) -> str:
@@ -131,5 +130,5 @@ def _grid(grid: Grid) -> str:
 
 
 def guarded(row: str) -> str:
-    r"""A row that \\ will not take for its own option."""
+    r"""Source that \\ or \item will not take for its own option."""
     return "{}" + row if row.startswith(("[", "*")) else row

@@ -47,7 +47,8 @@ _MARKS: dict[Role, str] = {
 }
 _NAMES = """log ln lg exp sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan arg deg dim ker hom
     det gcd Pr max min sup inf lim liminf limsup"""
-_NEW_NAMES = "tr Tr trace diag rank sign sgn Var Cov var cov KL softmax"
+# Names that LaTeX lacks, but that people define so often that they forget it.
+CUSTOMARY = {"\\" + name for name in "tr Tr trace diag rank sign sgn Var Cov KL argmax argmin".split()}  # noqa: SIM905
 SPACES = {
     r"\,": 0.17, r"\:": 0.22, r"\;": 0.28, r"\!": -0.17, "\\ ": 0.33, "~": 0.33, r"\enspace": 0.5,
     r"\quad": 1.0, r"\qquad": 2.0,
@@ -78,17 +79,15 @@ SYNONYMS = {
     r"\bm": r"\boldsymbol", r"\pmb": r"\boldsymbol", r"\mathbbm": r"\mathbb", r"\mathds": r"\mathbb",
     r"\mathscr": r"\mathcal", r"\coloneqq": ":=", r"\lt": "<", r"\gt": ">", r"\cfrac": r"\dfrac",
     r"\stackrel": r"\overset", r"\mbox": r"\text", r"\textrm": r"\text", r"\textnormal": r"\text",
-    r"\argmax": r"\operatorname*{arg\,max}", r"\argmin": r"\operatorname*{arg\,min}",
     "·": r"\cdot", "µ": r"\mu", "–": "-", "’": "'", "′": "'",
     "ℝ": r"\mathbb{R}", "ℕ": r"\mathbb{N}", "ℤ": r"\mathbb{Z}", "𝔼": r"\mathbb{E}", "ᵀ": r"^\top",
-    **{"\\" + name: rf"\operatorname{{{name}}}" for name in _NEW_NAMES.split()},
 }  # fmt: skip
 RAISED, LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁱʲᵏⁿᵗ", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₗₘₙₜ"
 
 FRACTIONS = {r"\frac", r"\dfrac", r"\tfrac", r"\binom", r"\dbinom", r"\tbinom"}
 ACCENTS = {
-    r"\hat": "ˆ", r"\widehat": "\u0302", r"\tilde": "˜", r"\widetilde": "\u0303", r"\bar": "¯",
-    r"\overline": "‾", r"\vec": "\u20d7", r"\dot": "˙", r"\ddot": "¨", r"\check": "ˇ", r"\overbrace": "⏞",
+    r"\hat": "ˆ", r"\widehat": "\u0302", r"\tilde": "˜", r"\widetilde": "\u0303", r"\bar": "‾",
+    r"\overline": "‾", r"\vec": "→", r"\dot": "˙", r"\ddot": "¨", r"\check": "ˇ", r"\overbrace": "⏞",
     r"\underline": "_", r"\underbrace": "⏟",
 }  # fmt: skip
 # Each font by the name of its letters in Unicode.

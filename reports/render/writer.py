@@ -98,4 +98,4 @@ class Writer(ABC):
 
 def is_numeric(cells: Iterable[str]) -> bool:
     """Whether a column holds numbers, which are set flush right."""
-    return all(re.match(r"\$?([-+−]?[\d.]+(\$|$|/| ?\\times)|\\t?frac|$)", cell) for cell in cells)
+    return all(re.match(r"\$?([-+−]?[\d.]+(\$|$|/|\^| ?\\times)|\\t?frac|$)", cell) for cell in cells)

@@ -1,0 +1,89 @@
+"""A written proof, checked by the kernel. The bundled ones are also tried on random inputs."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+from derive.proof.written import Proof, bundled_proofs, check_proof
+
+from derive.notation.tomlfile import Table
+from reports.kinds.numerals import decimal
+from reports.kinds.settings import placed
+from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
+from reports.render import blocks
+from reports.render.blocks import listed
+
+
+@dataclass(frozen=True)
+class Written(Task):
+    KEYS = ("proof",)
+
+    proof: Proof
+    bundled: str = ""
+
+    @classmethod
+    def read(cls, table: Table, surroundings: Surroundings) -> Self:
+        name = table.text("proof")
+        with placed(table, "proof"):
+            if name in bundled_proofs():
+                return cls(check_proof(name), name)
+            return cls(check_proof(surroundings.folder / name))
+
+    @cached_property
+    def given(self) -> Given:
+        values = {
+            "assumptions": ", ".join(f"${assumption}$" for assumption in self.proof.assumptions),
+            "goals": listed(f"${goal.latex}$" for goal in self.proof.goals) if self.proof.goals else "",
+        }
+        suppose = f"Suppose that {values['assumptions']}. " if self.proof.assumptions else ""
+        return Given(f"{suppose}Show that {values['goals']}.", values)
+
+    def sections(self) -> Sections:
+        proved = {part.key: partial(Answer.of, part, self.proof.assumptions) for part in self.proof.sections}
+        return {**proved, "checks": _TRIALS[self.bundled]} if self.bundled in _TRIALS else proved
+
+
+def _boosting() -> Answer:
+    from numeric.boosting import rounds_needed
+    from numeric.theorems import check_boosting
+
+    cases = [(n, gamma, *rounds_needed(n, gamma)) for n, gamma in ((100, 0.1), (100, 0.3), (10_000, 0.3))]
+    table = blocks.Table(
+        ("$N$", r"$\gamma$", r"$\ln N / (2\gamma^2)$", r"$2 \ln N / \ln \frac{1}{1 - 4\gamma^2}$"),
+        [
+            (f"${n}$", f"${gamma}$", *(f"${decimal(bound, 2)}$" for bound in bounds))
+            for n, gamma, *bounds in cases
+        ],
+    )
+    return Answer(
+        "The two bounds in figures",
+        (table,),
+        {"bounds": [list(case) for case in cases]},
+        checks=check_boosting(),
+    )
+
+
+def _pca() -> Answer:
+    from numeric.clustering import pca
+    from numeric.demonstrations import cloud
+    from numeric.theorems import check_pca
+    from reports.figures import right_angle
+
+    X = cloud()
+    description = (
+        "Points of the plane and their first principal axis."
+        " The error of a reconstruction is at a right angle to it."
+    )
+    return Answer(
+        "", (blocks.Figure("angle", description, partial(right_angle, X, pca(X, 1))),), checks=check_pca()
+    )
+
+
+def _propagation() -> Answer:
+    from numeric.theorems import check_propagation
+
+    return Answer("", checks=check_propagation())
+
+
+_TRIALS = {"adaboost": _boosting, "pca": _pca, "label-propagation": _propagation}
+KIND = Written
