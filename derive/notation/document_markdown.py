@@ -11,7 +11,8 @@ _MARKUP = re.compile(r"(?<=\n)(?:[ \t]*>)+|\\\\|(\\)(?=[_*])|`")
 class MarkdownScanner(Scanner):
     PATTERN = re.compile(
         r"(?P<fence>^[ \t>]*(?:`{3,}[^`\n]*|~{3,}.*)$)"
-        r"|(?P<heading>^[ \t>]*#{1,6}\s|^[ \t]*(?:\*\*|__)?(?i:problem|exercise|question|task) *\d+(?=[\w.()]*\s*[:.*_\n(])"
+        r"|(?P<heading>^[ \t>]*#{1,6}\s"
+        r"|^[ \t]*(?:\*\*|__)?(?i:problem|exercise|question|task) *\d+(?=[\w.()]*\s*[:.*_\n(])"
         r"|(?<=\S\n) {0,3}(?:={3,}|-{3,})[ \t]*$|<h[1-6][ >])"
         r"|(?P<indented>(?:(?<=\n\n)|\A)(?:(?: {4}|\t).*\n?)+)"
         r"|(?P<hidden><!--|<(?:pre|code|script|style)[ >])"

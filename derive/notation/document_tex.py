@@ -12,7 +12,8 @@ _PROBLEM = r"(?i:problem|exercise|question|homeworkproblem|prob|task|subproblem)
 _HEADING = (
     r"\\(?:chapter|(?:sub){0,2}section|paragraph|part|subpart|titledquestion|"
     rf"{_PROBLEM})(?![A-Za-z])|\\begin\s*\{{{_PROBLEM}\*?\}}"
-    rf"|(?:\\textbf\s*\{{|\{{\\bf(?:series)?\s|\\item\s*\[|^[ \t]*){_PROBLEM}[ ~]*\d+(?=[\w.()]*\s*[:.}}\]\n(])"
+    r"|(?:\\textbf\s*\{|\{\\bf(?:series)?\s|\\item\s*\[|^[ \t]*)"
+    rf"{_PROBLEM}[ ~]*\d+(?=[\w.()]*\s*[:.}}\]\n(])"
 )
 _CONDITIONALS = re.compile(r"\\(?:(if(?!f\b|thenelse)[A-Za-z]*)|(fi|else)(?![A-Za-z]))|\\.|%.*")
 

@@ -22,14 +22,18 @@ Fact = Relation | Theorem
 def judge(claim: Relation, facts: Sequence[Fact] = (), *, latex: str = "", line: int = 0) -> Step:
     """Proved, tested, refuted or undecided. A theorem among the facts brings its hypotheses with it."""
     step = _pending(claim, latex, line)
-    if mismatch := _shape_mismatch(step, claim):
-        return mismatch
-    given = _hypotheses(facts)
-    try:
-        theorem = prove(claim, facts)
-    except (TooMuchWork, RecursionError):
-        theorem = None
-    return _second_opinion(step, theorem, given) if theorem else _tested(step, claim, given)
+    return (
+        _shape_mismatch(step, claim)
+        or _by_the_kernel(step, claim, facts)
+        or _tested(step, claim, hypotheses_of(facts))
+    )
+
+
+def proof_of(claim: Relation, facts: Sequence[Fact], *, latex: str = "") -> Step | None:
+    """The proved step, if there is one. No time is spent on a counterexample."""
+    step = _pending(claim, latex, 0)
+    found = None if _shape_mismatch(step, claim) else _by_the_kernel(step, claim, facts)
+    return found if found and found.theorem else None
 
 
 def judge_latex(text: str, context: Context, facts: Sequence[Fact] = ()) -> Step:
@@ -50,7 +54,7 @@ def assume(
     claim: Relation, reason: str, facts: Sequence[Fact] = (), *, latex: str = "", line: int = 0
 ) -> Step:
     """A premise, if some point satisfies it along with the facts."""
-    step, given = _pending(claim, latex, line), _hypotheses(facts)
+    step, given = _pending(claim, latex, line), hypotheses_of(facts)
     if mismatch := _shape_mismatch(step, claim):
         return mismatch
     if satisfiable([*given, claim]):
@@ -62,7 +66,7 @@ def _pending(claim: Relation, latex: str, line: int) -> Step:
     return Step(latex or printer.latex(claim), Verdict.UNDECIDED, "", line, claim=claim)
 
 
-def _hypotheses(facts: Sequence[Fact]) -> list[Relation]:
+def hypotheses_of(facts: Sequence[Fact]) -> list[Relation]:
     """What the evaluator must satisfy. Consequences would only give it more to solve."""
     stated = [fact for fact in facts if isinstance(fact, Relation)]
     inherited = (rel for fact in facts if isinstance(fact, Theorem) for rel in fact.hypotheses)
@@ -89,6 +93,14 @@ def _describe(shape: Shape) -> str:
     rows, columns = (unicode(length(axis)) if axis else "1" for axis in shape)
     kind = "matrix" if len(shape.axes) == 2 else "column" if shape.rows else "row"
     return f"a {kind} ({rows} × {columns})"
+
+
+def _by_the_kernel(step: Step, claim: Relation, facts: Sequence[Fact]) -> Step | None:
+    try:
+        theorem = prove(claim, facts)
+    except (TooMuchWork, RecursionError):
+        return None
+    return theorem and _second_opinion(step, theorem, hypotheses_of(facts))
 
 
 def _tested(step: Step, claim: Relation, facts: Sequence[Relation]) -> Step:

@@ -152,7 +152,8 @@ def test_a_windows_file_reads_alike(tmp_path):
 
 
 def test_random_text_gives_formulas_at_their_true_places():
-    pieces = r"$ $$ \[ \] \( \) { } % \ ` ``` <!-- --> # \def \def\a \a \begin{align} \end{align} \input x =".split()
+    marks = r"$ $$ \[ \] \( \) { } % \ ` ``` <!-- --> # \def \def\a \a \begin{align} \end{align} \input x ="
+    pieces = marks.split()
     generator = random.Random(0)
     for _ in range(2000):
         text = "".join(generator.choices([*pieces, "\n", "\n\n", "    "], k=generator.randrange(25)))

@@ -1,0 +1,145 @@
+"""A model's own answers, with which a document's responsibilities and updates are compared."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from derive.checking.marks import drop_marks, unmarked
+from derive.checking.symbols import derivatives_in, symbols_of, written_symbols
+from derive.em.definitions import posterior
+from derive.em.model import Model
+from derive.notation import syntax as s
+from derive.notation.building import equation, negate, symbol
+from derive.notation.syntax import Declaration, Expr, Relation, Symbol
+from derive.notation.trees import definition_of, transform
+
+
+def named_by(side: Expr) -> Symbol | None:
+    """The symbol that a side stands for, alone or as in σ², Σ⁻¹ and 1/τ."""
+    match side:
+        case s.Shorthand(_, _, inner) | s.Transpose(inner) | s.Div(s.ONE, inner) | s.Entry(inner):
+            return named_by(inner)
+        case s.Pow(inner, s.Number() | s.Neg(s.Number())):
+            return named_by(inner)
+        case Symbol():
+            meaning = definition_of(side)
+            return (meaning and named_by(meaning)) or side
+    return None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The M-step is derived when a line first needs it."""
+
+    model: Model
+
+    @cached_property
+    def responsibility(self) -> Relation:
+        return equation(symbol(self.model.responsibility), posterior(self.model))
+
+    @cached_property
+    def solution(self) -> tuple[Relation, ...]:
+        """What the kernel has proved of the M-step: closed forms, unsolved equations and multipliers."""
+        from derive.em.deriver import derive_em
+
+        proved = [update for update in derive_em(self.model).updates if update.verdict == "proved"]
+        found = (equation(u.symbol, u.value) if u.value else u.equation for u in proved)
+        return tuple(relation for relation in found if relation)
+
+    def subject(self, claim: Relation) -> Symbol | None:
+        """The parameter or responsibility that an equation gives, if it gives one."""
+        if claim.sign not in ("=", "propto") or derivatives_in(claim):
+            return None
+        for side in (claim.left, claim.right):
+            named = named_by(side)
+            if named and unmarked(named.declaration) in (*self.model.unknowns, self.model.responsibility):
+                return named
+        return None
+
+    def at_current_values(
+        self, claim: Relation, kept: Iterable[Declaration], subject: Symbol | None
+    ) -> Relation:
+        """An E-step is at one iteration throughout. An update is in the new values, so an old mark stays."""
+        unknowns = self.model.unknowns
+        if subject is None:
+            return drop_marks(claim, set(kept))
+        if unmarked(subject.declaration) != self.model.responsibility:
+            return drop_marks(claim, (), unknowns, subject.declaration.mark)
+        marks = {d.mark for d in written_symbols(claim) if d.mark and unmarked(d) in unknowns}
+        return (
+            drop_marks(claim, (), unknowns, min(marks, key=len, default=""))
+            if len(marks) < 2
+            else (drop_marks(claim, [d for d in written_symbols(claim) if unmarked(d) in unknowns]))
+        )
+
+    def updates_for(self, claim: Relation, subject: Symbol | None) -> list[Relation]:
+        """The part of the solution that bears on the claim.
+
+        A closed form holds whatever the parameters that have none, so their equations are then left out.
+        """
+        solved_for = {*self.model.unknowns, *self.model.multipliers}
+        wanted, found = set(symbols_of(claim) & solved_for), list[Relation]()
+        if not wanted:
+            return []
+        closed = {r.left.declaration for r in self.solution if isinstance(r.left, Symbol)}
+        only_closed = subject is not None and subject.declaration in closed
+        for relation in reversed(self.solution):
+            if isinstance(relation.left, Symbol):
+                about = {relation.left.declaration}
+            else:
+                about = set() if only_closed else (symbols_of(relation) & solved_for) - closed
+            if about & wanted:
+                found.insert(0, relation)
+                wanted |= symbols_of(relation) & solved_for
+        return found
+
+    def knows(self, declared: Declaration) -> bool:
+        """Whether the solution says anything of a parameter."""
+        return declared == self.model.responsibility or any(
+            declared in symbols_of(relation) for relation in self.solution
+        )
+
+    def has_parameters(self, claim: Relation) -> bool:
+        return not symbols_of(claim).isdisjoint(self.model.unknowns)
+
+    def is_about_q(self, claim: Relation) -> bool:
+        """Whether a side names a function of the parameters, so the line is meant for all their values."""
+        sides = (side for side in (claim.left, claim.right) if isinstance(side, Symbol | s.Shorthand))
+        return any(
+            not named_by(side) or self.has_parameters(equation(side))
+            for side in sides
+            if not (isinstance(side, Symbol) and side.declaration.definition is None)
+        )
+
+    def multipliers_in(self, claim: Relation) -> frozenset[Declaration]:
+        """The model's multipliers, and those that the author has brought in."""
+        model = self.model
+        labels = (model.labels.symbol,) if model.labels else ()
+        known = {*model.data, *model.constants, *model.unknowns, model.responsibility, *labels}
+        return frozenset(declared for declared in symbols_of(claim) if unmarked(declared) not in known)
+
+    def with_other_signs(self, claim: Relation) -> list[Relation]:
+        """The claim as one would write it who gave some multipliers the other sign."""
+        variants = [claim]
+        for multiplier in written_symbols(claim):
+            if multiplier in self.model.multipliers:
+                variants += [_negating(variant, multiplier) for variant in variants]
+        return variants[1:]
+
+    def as_responsibility(self, defined: Declaration) -> Declaration | None:
+        """The author's own letter for the responsibility, if the symbol has its two indices."""
+        by_range = {index.range: index for index in defined.indices}
+        indices = [by_range.get(index.range) for index in self.model.responsibility.indices]
+        if len(defined.indices) != len(indices) or defined.shape or None in indices:
+            return None
+        return replace(defined, definition=Symbol(self.model.responsibility, tuple(filter(None, indices))))
+
+
+def _negating(claim: Relation, multiplier: Declaration) -> Relation:
+    def change(node: Any) -> Any:
+        return negate(node) if isinstance(node, Symbol) and node.declaration == multiplier else node
+
+    return transform(claim, change)

@@ -1,0 +1,84 @@
+"""Why a step that fails as it stands may still not be at fault."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from derive.checking.argument import Argument, Chain
+from derive.checking.premises import unknowns_of
+from derive.checking.symbols import redeclare, symbols_of
+from derive.checking.trials import Ground, Outcome, Version, trial
+from derive.evaluator.probing import holds
+from derive.notation.building import equation
+from derive.notation.syntax import Derivative, Index, Relation, Symbol
+from derive.notation.trees import free_indices, transform
+from derive.proof.verdicts import Step, Verdict
+
+
+def follow_through(argument: Argument, chain: Chain, outcome: Outcome) -> Outcome | None:
+    """The step, if it is right once a symbol or derivative has the wrong value found for it earlier."""
+    version, premises = outcome.version, argument.premises.related(outcome.version.claim)
+    for slipped in reversed(argument.slipped):
+        if slipped is chain or not slipped.equal or slipped.head in (version.written.left, chain.head):
+            continue
+        changed = [replace(one, relation=_with_value(one.relation, slipped)) for one in premises]
+        moved = any(new.relation != old.relation for new, old in zip(changed, premises, strict=True))
+        for claim in _restatements(argument, version.claim, slipped):
+            if claim == version.claim and not moved:
+                continue
+            grounds = [Ground(), Ground(tuple(changed))] if moved and not chain.subject else [Ground()]
+            grounds += [Ground(tuple(changed))] * (moved and bool(chain.subject))
+            found = trial([Version(version.written, claim, version.note)], grounds, argument.assumptions)
+            if found.step.verdict.holds:
+                slips = tuple(sorted({*found.step.depends_on, *slipped.slips}))
+                reason = f"{found.step.reason}, with the value found on line {slipped.slips[-1]}"
+                return replace(
+                    found, step=replace(found.step, reason=reason, depends_on=slips), ground=Ground()
+                )
+    return None
+
+
+def _restatements(argument: Argument, claim: Relation, slipped: Chain) -> Iterator[Relation]:
+    """The claim with the wrong value put in; then, the claim as an earlier equation with it put in."""
+    yield _with_value(claim, slipped)
+    for earlier in reversed(argument.equations):
+        changed = _with_value(earlier.relation, slipped)
+        if claim.sign == changed.sign == "=" and claim.left == changed.left and changed != earlier.relation:
+            yield equation(claim.right, changed.right)
+
+
+def _with_value(claim: Relation, slipped: Chain) -> Relation:
+    head, value = slipped.head, slipped.last
+    if value is None:
+        return claim
+    if isinstance(head, Derivative):
+
+        def change(node: Any) -> Any:
+            return value if node == head else node
+
+        return transform(claim, change)
+    if not isinstance(head, Symbol) or head.declaration in symbols_of(value):
+        return claim
+    indices = tuple(index for index in head.indices if isinstance(index, Index))
+    if len(indices) != len(head.declaration.indices) or not set(free_indices(value).values()) <= set(indices):
+        return claim
+    defined = replace(head.declaration, indices=indices, definition=value)
+    return redeclare(claim, lambda declared: defined if declared == head.declaration else declared)
+
+
+def doubt(argument: Argument, outcome: Outcome) -> Step | None:
+    """Undecided in place of refuted, where the counterexample may break something that the author supposes."""
+    claim, supposed = outcome.version.claim, argument.suppositions
+    reason = ""
+    if unknowns_of(claim) & argument.premises.forgotten:
+        reason = "more premises are in force than can be kept; a heading starts afresh"
+    for group in [*([one] for one in reversed(supposed)), *([list(supposed)] * (len(supposed) > 1))]:
+        relations = [relation for relation, _ in group]
+        if not reason and claim not in relations and holds(claim, [*outcome.facts, *relations]):
+            lines = ", ".join(dict.fromkeys(str(line) for _, line in group))
+            reason = f"it holds only under what line {lines} supposes; if given, add that to the context"
+    return undecided(outcome.step, reason) if reason else None
+
+
+def undecided(step: Step, reason: str) -> Step:
+    return replace(step, verdict=Verdict.UNDECIDED, reason=reason, counterexample=None)

@@ -1,0 +1,96 @@
+"""Loose statements made exact: a dropped constant, ∝ and ≈."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from derive.checking.marks import marking
+from derive.checking.symbols import symbols_of
+from derive.notation import syntax as s
+from derive.notation.building import equation, subtract
+from derive.notation.printer import latex
+from derive.notation.shapes import ShapeError, common_shape, shape_of
+from derive.notation.syntax import Declaration, Expr, Index, Relation
+from derive.notation.trees import free_indices, fresh_name, substitute
+
+Exact = tuple[Relation, str]  # a claim, and the words for what it says
+_OTHER = "other"
+
+
+def up_to_a_constant(claim: Relation, parameters: Collection[Declaration]) -> Exact:
+    """The difference of the sides is the same at two values of the parameters that both sides hold."""
+    shared = symbols_of(claim.left) & symbols_of(claim.right)
+    varying = (
+        shared.intersection(parameters) or symbols_of(claim).intersection(parameters) or symbols_of(claim)
+    )
+    other = marking(claim, varying, _OTHER)
+    exact = equation(subtract(claim.left, claim.right), subtract(other.left, other.right))
+    return replace(exact, where=claim.where), f"up to terms free of {_names(varying)}"
+
+
+def proportional(claim: Relation, head: Expr, parameters: Collection[Declaration]) -> list[Exact]:
+    """The ratio of the sides is free of what varies: after r_ik or π_k, that is the last index."""
+    free = free_indices(claim)
+    while isinstance(head, s.Shorthand):
+        head = head.meaning
+    if isinstance(head, s.Symbol) and head.indices and isinstance(last := head.indices[-1], Index):
+        return [_in_index(claim, last)] if last.name in free else []
+    shared = symbols_of(claim.left) & symbols_of(claim.right)
+    indices = [index for name, index in free_indices(claim.left).items() if name in free_indices(claim.right)]
+    groups = [group for group in (shared.intersection(parameters), shared.difference(parameters)) if group]
+    of_parameters = {
+        index.range for declared in shared.intersection(parameters) for index in declared.indices
+    }
+    return [
+        *(_cross(claim, marking(claim, group, _OTHER), _names(group)) for group in groups),
+        *(_in_index(claim, index) for index in indices if index.range in of_parameters),
+    ] or [_cross(claim, marking(claim, symbols_of(claim), _OTHER), _names(symbols_of(claim)))]
+
+
+def _in_index(claim: Relation, index: Index) -> Exact:
+    other = Index(fresh_name(index.name, free_indices(claim)), index.range)
+    return _cross(claim, substitute(claim, {index.name: other}), index.name)
+
+
+def _cross(claim: Relation, other: Relation, varying: str) -> Exact:
+    """a ∝ b says that a·b′ = a′·b, entry by entry."""
+    note = f"proportional as a function of {varying}"
+    try:
+        axes = common_shape((claim.left, claim.right)).axes
+    except ShapeError:
+        return replace(claim, sign="="), note
+    a, b = _entries((claim.left, claim.right), axes, "p")
+    a_other, b_other = _entries((other.left, other.right), axes, "q")
+    where = tuple(dict.fromkeys(claim.where + other.where))
+    return Relation("=", s.Mul((a, b_other)), s.Mul((a_other, b)), where), note
+
+
+def _entries(sides: Sequence[Expr], axes: Sequence[s.Range], letter: str) -> list[Expr]:
+    indices = tuple(Index(f"{letter}_{place}", axis) for place, axis in enumerate(axes))
+    return [s.Entry(side, indices) if axes and shape_of(side).axes else side for side in sides]
+
+
+def to_the_digits_shown(claim: Relation) -> list[Exact]:
+    """The sides differ by at most half a unit in the last place shown. Nothing if neither is a figure."""
+    units = [unit for side in (claim.left, claim.right) if (unit := _last_place(side)) is not None]
+    if not units:
+        return []
+    gap = s.Call("abs", (subtract(claim.left, claim.right),))
+    return [(Relation("<=", gap, s.Number(max(units) / 2), claim.where), "to the digits shown")]
+
+
+def _last_place(side: Expr) -> Fraction | None:
+    match side:
+        case s.Number(_, decimals):
+            return Fraction(1, 10 ** (decimals or 0))
+        case s.Neg(operand):
+            return _last_place(operand)
+        case s.Mul((s.Number() as figure, s.Pow(s.Number(base), exponent))) if base == 10:
+            sign, size = (-1, exponent.operand) if isinstance(exponent, s.Neg) else (1, exponent)
+            if isinstance(size, s.Number) and size.value.denominator == 1 and abs(size.value) < 1000:
+                return Fraction(10) ** (sign * int(size.value) - (figure.decimals or 0))
+    return None
+
+
+def _names(symbols: Collection[Declaration]) -> str:
+    return ", ".join(sorted(latex(s.Symbol(declared, declared.indices)) for declared in symbols))

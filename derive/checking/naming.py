@@ -1,0 +1,118 @@
+"""Definitions: lines that give a name to something."""
+
+import re
+from dataclasses import replace
+
+from derive.checking import prose
+from derive.checking.answers import Answers
+from derive.checking.links import Link
+from derive.checking.marks import drop_marks
+from derive.checking.symbols import written_symbols
+from derive.evaluator.probing import holds
+from derive.notation.building import equation, symbol
+from derive.notation.context import Context
+from derive.notation.errors import NotationError, UndeclaredSymbol
+from derive.notation.reading import read_definition
+from derive.notation.statements import Side
+from derive.notation.syntax import Declaration, Relation, Symbol
+from derive.proof.judge import assume
+from derive.proof.verdicts import Step, Verdict
+
+_GREEK = re.compile(r"\\(?:lambda|alpha|beta|gamma|eta|nu|mu|xi|kappa|rho)")
+_MOST_MULTIPLIERS = 3
+
+Definition = tuple[Declaration, Context]  # the context has any multipliers that the definition brings in
+
+
+class Names:
+    """The context, as the document's own definitions extend it."""
+
+    def __init__(self, context: Context, answers: Answers | None) -> None:
+        self.context, self.answers = context, answers
+        self._written: dict[Declaration, str] = {}  # the author's symbols, and how each was first written
+        self._used: set[str] = set()  # the names that this part of the document has mentioned
+
+    def start_a_part(self) -> None:
+        self._used = set()
+
+    def note_use(self, claim: Relation) -> None:
+        self._used.update(declared.name for declared in written_symbols(claim))
+
+    def define(self, link: Link) -> Step | None:
+        """The step, if the link defines a fresh symbol."""
+        if link.sign.comparison != "=":
+            return None
+        if link.first and (found := _definition(link.left, link.right, self.context, link.lead)):
+            return self._adopt(link, *found)
+        names_a_result = link.last and (link.sign.defines or link.left.latex.count("\\") > 1)
+        if names_a_result and (found := _definition(link.right, link.left, self.context, link.lead)):
+            return self._adopt(link, *found)
+        return None
+
+    def redefine(self, link: Link, claim: Relation) -> Step | None:
+        """A later part may give the author's own symbol a new meaning, before it has used the old one."""
+        if not link.first or claim.sign != "=" or not isinstance(claim.left, Symbol):
+            return None
+        old = claim.left.declaration
+        if old not in self._written or (old.name in self._used and not self._is_another_function(link, old)):
+            return None
+        without = replace(self.context, declarations=tuple(d for d in self.context.declarations if d != old))
+        try:
+            found = _definition(link.left, link.right, without, link.lead)
+        except NotationError:
+            return None
+        return found and self._adopt(link, *found)
+
+    def _is_another_function(self, link: Link, old: Declaration) -> bool:
+        """L(π, λ) after L(θ) is a new function under an old letter. So is one announced as a Lagrangian."""
+        now, before = (written.partition("(")[2] for written in (link.left.latex, self._written[old]))
+        introduced = prose.introduces_a_lagrangian(link.lead) and not link.statement.arrow
+        return introduced or bool(now and before and now != before)
+
+    def _adopt(self, link: Link, declared: Declaration, context: Context) -> Step | None:
+        """Take the symbol into the context. If it is the responsibility, the link remains a claim."""
+        if own := self._as_responsibility(link, declared):
+            self.context = context.declare(own)
+            return None
+        extended = context.declare(declared)
+        claim = drop_marks(link.readings(extended)[0].relation, ())
+        if claim.where:
+            raise NotationError(link.sign.offset, "a definition cannot have a condition.", "Use `cases`.")
+        has_a_value = equation(symbol(declared), symbol(declared))
+        step = assume(has_a_value, f"defines {declared.name}", context.assumptions, latex=link.latex)
+        if step.verdict == Verdict.ASSUMED:
+            self.context, self._written[declared] = extended, link.left.latex
+        return replace(step, claim=claim)
+
+    def _as_responsibility(self, link: Link, declared: Declaration) -> Declaration | None:
+        own = self.answers and self.answers.as_responsibility(declared)
+        if not (self.answers and own):
+            return None
+        same = equation(symbol(own), symbol(declared))
+        return (
+            own
+            if prose.names_a_responsibility(link.lead) or holds(same, [self.answers.responsibility])
+            else None
+        )
+
+
+def _definition(name: Side, meaning: Side, context: Context, lead: str) -> Definition | None:
+    for _ in range(_MOST_MULTIPLIERS + 1):
+        try:
+            declared = read_definition(name, meaning, context)
+        except UndeclaredSymbol as error:
+            if not _is_multiplier(error, name, meaning, lead):
+                raise
+            context = context.declare(rf"{error.symbol} \in \mathbb{{R}}")
+            continue
+        if declared is None or declared.definition is None:
+            return None
+        return replace(declared, definition=drop_marks(equation(declared.definition), ()).left), context
+    return None
+
+
+def _is_multiplier(error: UndeclaredSymbol, name: Side, meaning: Side, lead: str) -> bool:
+    """In a Lagrangian, an undeclared Greek letter that multiplies a bracket."""
+    is_lagrangian = "lagrang" in lead.lower() or re.match(r"L|\\mathcal\{[LJ]\}|\\Lambda|\\ell", name.latex)
+    before_a_bracket = re.search(re.escape(error.symbol) + r"\s*(?:\\cdot\s*)?[(\[]", meaning.latex)
+    return bool(is_lagrangian and before_a_bracket and _GREEK.fullmatch(error.name))

@@ -1,0 +1,43 @@
+"""Telling a claim from mathematics that is only mentioned."""
+
+import re
+
+from derive.checking import prose
+from derive.checking.links import Link
+from derive.checking.prose import Mood
+from derive.notation.context import Context
+
+_PLAIN = re.compile(r"[A-Za-z]'*(?: ?[-+] ?\d+)?|[-+]?[\d.]+|\\infty")
+_FIGURE = re.compile(r"[-+]?[\d./]+")
+_OPERATES = re.compile(r"[-+]|\\(?:sum|prod|frac|partial|nabla)")
+
+
+def mood_of(link: Link, lead: str) -> Mood:
+    """What the sentence does with the link's chain, given the words before that chain."""
+    if link.statement.arrow:
+        return Mood.CLAIMED
+    mood = prose.mood(lead, display=link.formula.display)
+    if mood == Mood.CLAIMED and _names_a_case(link):
+        mood = Mood.SUPPOSED
+    return Mood.CLAIMED if mood == Mood.SUPPOSED and link.before_arrow else mood
+
+
+def _names_a_case(link: Link) -> bool:
+    """As in "points with the label $y_i = 0$", where no word draws a conclusion."""
+    if link.formula.display or not (link.first and link.last and _FIGURE.fullmatch(link.right.latex)):
+        return False
+    in_a_sentence = bool(prose.last_sentence(link.lead)) and not prose.concludes(link.lead)
+    of_a_symbol = re.search("[A-Za-z]", link.left.latex) and not _OPERATES.search(link.left.latex)
+    return in_a_sentence and bool(of_a_symbol)
+
+
+def gives_a_size(link: Link, context: Context) -> bool:
+    """K = 2 in a sentence, or 1 ≤ k ≤ K anywhere."""
+    sides = [side.latex for side in link.statement.sides]
+    if link.statement.arrow or link.resumed or link.before_arrow or not all(map(_PLAIN.fullmatch, sides)):
+        return False
+    letters = {letter for side in sides for letter in re.findall(r"(?<!\\)\b[A-Za-z]\b", side)}
+    if not letters or any(context.lookup(letter, 0) for letter in letters):
+        return False
+    defines = prose.defines(link.lead) and letters.isdisjoint(context.sizes)
+    return any(map(context.index, letters)) or not (link.formula.display or defines)

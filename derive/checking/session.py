@@ -1,0 +1,178 @@
+"""One pass over a document's links. Each is a definition, a claim, a premise or an aside."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from derive.checking import excuses, openings
+from derive.checking.argument import Argument, Chain
+from derive.checking.converse import both_ways
+from derive.checking.goals import Scoreboard
+from derive.checking.guesses import with_caution
+from derive.checking.links import Link, links_of
+from derive.checking.loading import Setting
+from derive.checking.marks import unmarked
+from derive.checking.naming import Names
+from derive.checking.prose import Mood
+from derive.checking.remarks import gives_a_size, mood_of
+from derive.checking.result import Aside
+from derive.checking.symbols import derivatives_in
+from derive.checking.trials import Outcome, Version, trial
+from derive.checking.versions import versions_of
+from derive.errors import InternalError, TooMuchWork
+from derive.notation.context import Context
+from derive.notation.document import Document
+from derive.notation.errors import NotationError
+from derive.proof.verdicts import Step, Verdict, weakest
+
+
+class Session:
+    def __init__(self, setting: Setting, document: Document, *, grading: bool) -> None:
+        self.answers, self.grading = setting.answers, grading
+        self.names = Names(setting.context.with_macros("\n".join(document.macros)), self.answers)
+        self.scoreboard = Scoreboard(self.context, self.answers)
+        self.argument = Argument(self.context.assumptions, self.answers)
+        self.chains: dict[int, Chain] = {}
+        self.part = 0
+        self.steps: list[Step] = []
+        self.asides: list[Aside] = []
+        for item in links_of(document, self.context, grading=grading):
+            found = self.take(item) if isinstance(item, Link) else item
+            if isinstance(found, Aside):
+                self.asides.append(found)
+            else:
+                self.steps.append(found)
+
+    @property
+    def context(self) -> Context:
+        return self.names.context
+
+    def take(self, link: Link) -> Step | Aside:
+        if link.formula.part != self.part:
+            self.part, self.argument = link.formula.part, Argument(self.context.assumptions, self.answers)
+            self.names.start_a_part()
+        chain = self.chains.setdefault(link.chain, Chain(line=link.line, lead=link.lead))
+        chain.join(link.sign.comparison)
+        try:
+            found = self.judged(link, chain)
+        except NotationError as error:
+            found = _unread(link, chain, error)
+        except (TooMuchWork, RecursionError):
+            found = Step("", Verdict.UNDECIDED, "it is past the limit on work")
+        except InternalError as error:
+            raise InternalError(f"line {link.line}: {error}") from error
+        if isinstance(found, Aside):
+            chain.sound = False
+            return found
+        chain.sound &= not (found.depends_on or found.verdict.open or found.verdict == Verdict.REFUTED)
+        self.argument.advance(link, chain, found.claim and found.claim.right)
+        if found.claim:
+            self.names.note_use(found.claim)
+        return link.place(found)
+
+    def judged(self, link: Link, chain: Chain) -> Step | Aside:
+        if not self.grading and not link.formula.checked(link.sign.offset):
+            with suppress(NotationError):
+                self.names.define(link)
+            return link.aside("is not checked, as a comment asks")
+        if link.sign.comparison in ("in", "sim", "to"):
+            return link.aside("describes a symbol")
+        if gives_a_size(link, self.context):
+            with suppress(NotationError):
+                self.argument.note_supposition(link.readings(self.context)[0].relation, link.line)
+            return link.aside("gives a size or an index")
+        if step := self.names.define(link):
+            chain.head = chain.head or (step.claim and step.claim.left)
+            return step
+        versions = versions_of(link, chain, self.argument, self.context)
+        if not versions:
+            return Step("", Verdict.UNDECIDED, "nothing says how near is meant, or what varies")
+        mood = mood_of(link, chain.lead)
+        if mood == Mood.CLAIMED or (mood == Mood.SUPPOSED and derivatives_in(versions[0].claim)):
+            return self.claimed(link, chain, versions)
+        return self.mentioned(link, chain, versions, mood)
+
+    def tried(self, link: Link, chain: Chain, versions: list[Version]) -> Outcome:
+        grounds = self.argument.grounds(link, chain, versions[0].written)
+        return trial(versions, grounds, self.context.assumptions)
+
+    def mentioned(self, link: Link, chain: Chain, versions: list[Version], mood: Mood) -> Step | Aside:
+        """What the words do not assert is no step. A displayed supposition is one, but is not at fault."""
+        chain.sound = False
+        if mood == Mood.SUPPOSED:
+            self.argument.note_supposition(versions[0].claim, link.line)
+        if mood != Mood.SUPPOSED or not link.formula.display:
+            return link.aside(mood.value)
+        step = self.tried(link, chain, versions).step
+        reason = "it is supposed, not derived; if it is given, add it to the context"
+        return excuses.undecided(step, reason) if step.verdict == Verdict.REFUTED else step
+
+    def claimed(self, link: Link, chain: Chain, versions: list[Version]) -> Step:
+        if unwritten := openings.implied_zero(self.argument, link, versions[0].written):
+            self.steps.append(unwritten)
+        outcome = self.tried(link, chain, versions)
+        if not outcome.step.verdict.holds and (premise := self.premise(link, chain, outcome)):
+            return premise
+        if outcome.step.verdict == Verdict.REFUTED:
+            outcome = self.excused(chain, outcome)
+        self.argument.record(link, chain, outcome)
+        step = outcome.step
+        if step.verdict == Verdict.REFUTED:
+            from derive.checking.hints import hint
+
+            step = replace(step, hint=hint(outcome.version.claim, outcome.facts))
+        elif step.verdict.holds and link.first and link.statement.arrow == "iff":
+            step = both_ways(self.argument, link, outcome, guessed=self.context.guessed)
+        self.score(link, chain, replace(outcome, step=step))
+        return step
+
+    def premise(self, link: Link, chain: Chain, outcome: Outcome) -> Step | None:
+        """The step, if a relation that fails as a claim may be assumed."""
+        claim = outcome.version.written
+        if claim != outcome.version.claim or (self.answers and self.answers.subject(claim)):
+            return None
+        if step := self.names.redefine(link, claim):
+            chain.head = step.claim and step.claim.left
+            return step
+        step = (
+            openings.set_to_zero(self.argument, link, chain, claim)
+            or openings.next_iterate(self.argument, link, chain, self.context)
+            or openings.opening(self.argument, link, chain, claim, self.context)
+        )
+        return step if step and step.verdict != Verdict.REFUTED else None
+
+    def excused(self, chain: Chain, outcome: Outcome) -> Outcome:
+        """A refutation, unless the step follows a slip through or may rest on something unknown here."""
+        if followed := excuses.follow_through(self.argument, chain, outcome):
+            return followed
+        step = excuses.doubt(self.argument, outcome)
+        subject = self.answers and self.answers.subject(outcome.version.written)
+        if self.answers and subject and not self.answers.knows(unmarked(subject.declaration)):
+            step = excuses.undecided(outcome.step, "no update could be derived to compare it with")
+        return replace(
+            outcome, step=step or (with_caution(outcome) if self.context.guessed else outcome.step)
+        )
+
+    def score(self, link: Link, chain: Chain, outcome: Outcome) -> None:
+        """A goal may be one link, or the two ends of a chain."""
+        step, claim = outcome.step, outcome.version.written
+        if step.verdict.open or (step.depends_on and step.verdict.holds) or claim != outcome.version.claim:
+            return
+        chain.verdict = weakest((chain.verdict, step.verdict))
+        premises = [one.relation for one in (*outcome.premises, *chain.premises)]
+        self.scoreboard.observe(claim, step.verdict, link.line, premises)
+        if chain.head and chain.sign and chain.sound and not link.first:
+            ends = replace(claim, sign=chain.sign, left=chain.head)
+            self.scoreboard.observe(ends, chain.verdict, link.line, premises)
+
+
+def _unread(link: Link, chain: Chain, error: NotationError) -> Step | Aside:
+    mood = mood_of(link, chain.lead)
+    if mood != Mood.CLAIMED and not (link.formula.display and mood == Mood.SUPPOSED):
+        return link.aside(mood.value)
+    if link.resumed and not link.position and error.offset < link.sign.offset + len(link.sign.latex):
+        return Step(
+            "", Verdict.UNREAD, f"in the line that this one continues, {error.cause}", hint=error.remedy
+        )
+    line, column = link.formula.position(error.offset)
+    reason = f"line {line}, column {column}: {error.cause}"
+    return Step("", Verdict.UNREAD, reason, hint=error.remedy, column=column * (line == link.line))

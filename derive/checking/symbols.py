@@ -1,0 +1,49 @@
+"""Which symbols a formula depends on, and the same formula in other symbols."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from derive.notation.syntax import Declaration, Derivative, Integral, Node, Size, Symbol
+from derive.notation.trees import N, transform, walk
+
+
+@lru_cache(maxsize=1024)
+def symbols_of(node: Node) -> frozenset[Declaration]:
+    """The unknowns on which the value depends. Definitions are seen through."""
+    found: set[Declaration] = set()
+    for declared in written_symbols(node):
+        found |= {declared} if declared.definition is None else symbols_of(declared.definition)
+    return frozenset(found)
+
+
+def written_symbols(node: Node) -> list[Declaration]:
+    """The symbols that stand in the formula itself, in the order of reading."""
+    return list(dict.fromkeys(part.declaration for part in walk(node) if isinstance(part, Symbol)))
+
+
+def sizes_of(node: Node) -> frozenset[Size]:
+    return frozenset(part for part in walk(node) if isinstance(part, Size))
+
+
+def derivatives_in(node: Node) -> list[Derivative]:
+    return [part for part in walk(node) if isinstance(part, Derivative)]
+
+
+def redeclare(node: N, change: Callable[[Declaration], Declaration]) -> N:
+    """The formula with each symbol changed, inside definitions too."""
+    changed: dict[Declaration, Declaration] = {}
+
+    def declaration(old: Declaration) -> Declaration:
+        if old not in changed:
+            inner = old.definition and transform(old.definition, visit)
+            changed[old] = change(old if inner == old.definition else replace(old, definition=inner))
+        return changed[old]
+
+    def visit(part: Any) -> Any:
+        if isinstance(part, Symbol):
+            return Symbol(declaration(part.declaration), part.indices)
+        return Integral(declaration(part.variable), part.body) if isinstance(part, Integral) else part
+
+    return transform(node, visit)
