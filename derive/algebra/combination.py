@@ -17,7 +17,7 @@ MOST_ROWS = 150
 
 
 def combination(goal: f.Poly, equations: Sequence[Equation]) -> Sources | None:
-    """The facts that make the goal zero. Instances are sought for its terms, then for their terms, and so on."""
+    """The facts that make the goal zero. Instances are sought for its terms, then for theirs, and so on."""
     rows: dict[f.Monomial, tuple[f.Poly, Sources]] = {}
     residue, used = goal, Sources()
     pending, seen = deque((monomial, 1) for monomial in goal.terms), set(goal.terms)

@@ -156,7 +156,7 @@ def _own_needs(node: s.Node, differentiated: bool) -> Iterator[tuple[s.Compariso
 
 
 def evident(expr: s.Expr, values: lowering.Values) -> Interval:
-    """Bounds that show in how an expression is written, and are lost in multiplying out: Σ_i r_i (x_i - μ)²."""
+    """Bounds that show as an expression is written, and not once multiplied out: Σ_i r_i (x_i - μ)²."""
     match expr:
         case s.Add(terms) if shape_of(expr) == SCALAR:
             first, *others = (evident(term, values) for term in terms)

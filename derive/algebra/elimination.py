@@ -101,7 +101,7 @@ def _totals(equation: Equation, rules: Rules) -> Iterator[Equation]:
 
 
 def _solution(equation: Equation, symbols: bool) -> tuple[f.Atom, Equation] | None:
-    """An atom that the equation gives, the one with the simplest coefficient, and the equation divided by that."""
+    """The atom with the simplest coefficient that the equation gives, and the equation solved for it."""
     poly, found = equation.poly, []
     for atom in dict.fromkeys(poly.atoms()):
         if atom.head == "sum" or (symbols and atom.head == "symbol" and not atom.two_values):

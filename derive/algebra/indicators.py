@@ -46,7 +46,7 @@ def at_least(poly: f.Poly) -> f.Poly:
         if (poly - poly.terms.get((), 0)).lead < 0:
             return f.ONE - at_least(-poly - 1)
     else:
-        poly /= abs(poly.lead)
+        poly /= max(poly.lead, -poly.lead)
     return _by_values(poly, ">=") or f.lone(f.Atom("atleast", poly))
 
 

@@ -33,7 +33,7 @@ def as_one_sum(monomial: f.Monomial, taken: sums.Indices = ()) -> list[tuple[sum
 
 
 def instance(equation: Equation, binding: Binding, multiplier: f.Poly, over: sums.Indices) -> f.Poly | None:
-    """Σ multiplier · equation, which is zero. None unless the binding is in range and the multiplier defined."""
+    """Σ multiplier · equation, which is zero. None unless all is in range and defined."""
     for index in equation.variables:
         if index in binding and not signs.in_range(binding[index], index, binding):
             return None
@@ -51,7 +51,7 @@ def instance(equation: Equation, binding: Binding, multiplier: f.Poly, over: sum
 def instances(
     equation: Equation, indices: sums.Indices, factors: f.Monomial, only: f.Monomial | None = None
 ) -> Iterator[f.Poly]:
-    """The instances of the equation that have Σ_indices factors as a term. This search need not be trusted."""
+    """The instances of the equation that have Σ_indices factors as a term. `instance` vouches for each."""
     outlines = {atom.outline for atom, _ in factors}
     for term, inner, pattern in equation.patterns:
         if only not in (None, term) or not all(atom.outline in outlines for atom, _ in pattern):
@@ -76,7 +76,7 @@ def _embeddings(
         return
     atom, exponent = pattern[0]
     for other, available in target.items():
-        if available * exponent > 0 and abs(available) >= abs(exponent):
+        if 0 < exponent <= available or available <= exponent < 0:
             for extended in substitution.matches(atom, other, variables, binding):
                 yield from _embeddings(
                     pattern[1:], {**target, other: available - exponent}, variables, extended

@@ -8,6 +8,7 @@ from hashlib import blake2s
 
 from derive.algebra import derivatives, functions, indicators, matrices, powers, scope, signs, sums
 from derive.algebra import forms as f
+from derive.algebra.intervals import NONNEGATIVE
 from derive.notation import syntax as s
 from derive.notation.shapes import SCALAR, Shape, common_shape, length, product_shape, shape_of
 from derive.notation.trees import free_indices, substitute
@@ -16,9 +17,11 @@ Values = Mapping[str, "f.Poly"]  # of the free indices, by name
 Place = tuple["f.Poly", ...]  # one index for each axis
 
 
-def difference(relation: s.Relation, fixed: Values = {}) -> tuple[tuple[f.Atom, ...], f.Poly, Values]:
-    """left - right at a general entry: the new indices that it holds for, the entry, and all indices by name."""
-    values = dict(fixed)
+def difference(
+    relation: s.Relation, fixed: Values | None = None
+) -> tuple[tuple[f.Atom, ...], f.Poly, Values]:
+    """left - right at a general entry: its new indices, the entry, and all indices by name."""
+    values = dict(fixed or {})
     indices = []
     for name, index in free_indices(relation).items():
         if name not in values:
@@ -91,7 +94,7 @@ def lower(expr: s.Expr, values: Values, at: Place = ()) -> f.Poly:
 
 def end(expr: s.Expr | None, values: Values) -> f.Poly | None:
     """The end of a range or an interval. None if it has none."""
-    return None if expr in (None, s.INFINITY, s.Neg(s.INFINITY)) else lower(expr, values)  # type: ignore[arg-type]
+    return None if expr is None or expr in (s.INFINITY, s.Neg(s.INFINITY)) else lower(expr, values)
 
 
 def span(axis: s.Range, values: Values) -> tuple[f.Poly, f.Poly | None]:
@@ -119,7 +122,7 @@ def guard(conditions: Iterable[s.Relation], values: Values) -> f.Poly:
 
 @lru_cache(maxsize=4096)
 def _digest(meaning: s.Declaration | str) -> str:
-    """A label that no other symbol shares, and that holds none of the marks that canonical texts are made of."""
+    """A label that nothing else shares, free of the marks that canonical texts are made of."""
     name = meaning
     if isinstance(meaning, s.Declaration):
         name, meaning = (
@@ -159,10 +162,8 @@ def _product(factors: Sequence[s.Expr], shapes: Sequence[Shape], values: Values,
     if len(factors) == 1:
         return lower(factors[0], values, at)
     left, right = reduce(product_shape, shapes[:-1]), shapes[-1]
-    if SCALAR in (left, right) or left.columns is None:
-        inner, split = (), len(left.axes)
-    else:
-        inner, split = _axes(Shape(left.columns), values), len(left.axes) - 1
+    inner = () if right == SCALAR else _axes(Shape(left.columns), values)
+    split = len(left.axes) - len(inner)
     between = tuple(map(f.lone, inner))
     before = _product(factors[:-1], shapes[:-1], values, at[:split] + between)
     return sums.summation(inner, before * lower(factors[-1], values, between + at[split:]))
@@ -213,6 +214,7 @@ def _call(function: str, arguments: Sequence[s.Expr], values: Values, at: Place)
         case "norm":
             axes = _axes(shape, values)
             square = sums.summation(axes, powers.power(lower(first, values, tuple(map(f.lone, axes))), 2))
+            signs.learn(square, NONNEGATIVE, sorted(square.free), frozenset())
             return functions.apply("sqrt", square)
     return functions.apply(function, *(lower(argument, values) for argument in arguments))
 
@@ -294,7 +296,8 @@ def _block(rows: Sequence[Sequence[s.Expr]], shape: Shape, values: Values, at: P
 
 def _stretches(at: f.Poly, lines: list[list[s.Range | None]], values: Values) -> list[tuple[f.Poly, Place]]:
     """For each row or column of blocks: the indicator that the index lies in it, and the index within it."""
-    found, start = [], f.ONE
+    found: list[tuple[f.Poly, Place]] = []
+    start = f.ONE
     for axes in lines:
         axis = next(filter(None, axes), None)
         size = lower(length(axis), values) if axis else f.ONE

@@ -114,7 +114,7 @@ def matrix_power(matrix: f.Poly, exponent: f.Poly, row: f.Poly, column: f.Poly) 
         raise scope.Unsupported("a power of a matrix that is not whole")
     if n in (0, 1):
         return entry(matrix, row, column) if n else indicators.equal(row - column)
-    if n is not None and 1 < abs(n) <= 8:
+    if n is not None and n != -1 and -8 <= n <= 8:
         step = f.constant(1 if n > 0 else -1)
         return contraction(
             matrix,

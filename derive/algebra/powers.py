@@ -142,7 +142,7 @@ def power(base: f.Poly, exponent: f.Rational) -> f.Poly:
         scope.spend(int(exponent) ** 2)
         return f.times([base] * int(exponent))
     c, factors = factored(base)
-    if (max(abs(c.numerator), c.denominator).bit_length() - 1) * abs(exponent) > LARGEST_BITS:
+    if (max(abs(c.numerator), c.denominator).bit_length() - 1) * abs(int(exponent)) > LARGEST_BITS:
         raise scope.Unsupported("the number is too large")
     return f.term(((atom, e * exponent) for atom, e in factors), f.exact(Fraction(c) ** int(exponent)))
 

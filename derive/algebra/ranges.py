@@ -63,8 +63,8 @@ def aligned(index: f.Atom, body: f.Poly) -> list[Piece]:
         return [over(1, first + shift, last + shift)]
     low, high = declared or (f.ONE, None)
     if high is None or (last - high).value is None:
-        high = last - last.terms.get((), 0) if last.value is None and not last.free else last
-    if (first, last) == (low, high) or first.free or last.free:
+        high = last - last.terms.get((), 0) if last.value is None else last
+    if (first, last) == (low, high):
         return []
     # Σ_a^b = Σ_a^c + Σ_(c+1)^b, where a - 1 ≤ c ≤ b. Whichever of the three is the sum, the others give it.
     if first != low:

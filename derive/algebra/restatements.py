@@ -112,7 +112,7 @@ def _multiplied_by_matrix(variables: sums.Indices, poly: f.Poly) -> Iterator[f.P
 
 
 def _undoings(variables: sums.Indices, poly: f.Poly) -> Iterator[tuple[f.Atom, f.Poly, int, bool]]:
-    """A variable, and the matrix, its power and the side to multiply from, for each matrix that it indexes."""
+    """For each matrix that a variable indexes: the variable, and what undoes it from which side."""
     for monomial in poly.terms:
         for inner, factors in as_one_sum(monomial):
             for atom, _ in factors:
