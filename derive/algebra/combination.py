@@ -8,27 +8,24 @@ from fractions import Fraction
 
 from derive.algebra import forms as f
 from derive.algebra import scope
-from derive.algebra.instances import Equation, as_one_sum, instances, meanings
-from derive.notation.syntax import Relation
+from derive.algebra.instances import Equation, Sources, as_one_sum, instances, meanings
 
-Sources = frozenset[Relation]
-DEPTH = 4  # how many instances in a row may lead from a term of the goal to another term
 MOST_ROWS = 150
 
 
-def combination(goal: f.Poly, equations: Sequence[Equation]) -> Sources | None:
-    """The facts that make the goal zero. Instances are sought for its terms, then for theirs, and so on."""
+def combination(goal: f.Poly, equations: Sequence[Equation], depth: int) -> Sources | None:
+    """The facts that make the goal zero. Instances are sought for its terms, then for theirs, to a depth."""
     rows: dict[f.Monomial, tuple[f.Poly, Sources]] = {}
     residue, used = goal, Sources()
     pending, seen = deque((monomial, 1) for monomial in goal.terms), set(goal.terms)
     while residue and pending and len(rows) < MOST_ROWS + len(goal.terms):
-        monomial, depth = pending.popleft()
+        monomial, level = pending.popleft()
         for indices, factors in as_one_sum(monomial):
             for equation in (*equations, *meanings(factors)):
                 for found in _instances(equation, indices, factors):
-                    new = [m for m in found.terms if m not in seen and depth < DEPTH]
+                    new = [m for m in found.terms if m not in seen and level < depth]
                     seen.update(new)
-                    pending.extend((m, depth + 1) for m in new)
+                    pending.extend((m, level + 1) for m in new)
                     row, sources = _reduced(found, equation.sources, rows)
                     if row:
                         rows[max(row.terms)] = row, sources

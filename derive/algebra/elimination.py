@@ -9,11 +9,10 @@ from dataclasses import dataclass, field, replace
 
 from derive.algebra import forms as f
 from derive.algebra import powers, scope, signs, substitution, sums
-from derive.algebra.instances import Equation, as_one_sum, instance, instances, is_summable
+from derive.algebra.instances import Equation, Sources, as_one_sum, instance, instances, is_summable
 from derive.algebra.restatements import cleared
 from derive.notation.syntax import Relation
 
-Sources = frozenset[Relation]
 MOST_PASSES = 12
 
 

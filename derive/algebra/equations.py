@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from derive.algebra import definedness, lowering, scope, signs, sums
+from derive.algebra import definedness, lowering, scope, signs
 from derive.algebra import forms as f
-from derive.algebra.combination import Sources, combination
 from derive.algebra.definedness import INTERVALS, assume_defined, symbols
-from derive.algebra.elimination import eliminated
-from derive.algebra.instances import Equation
-from derive.algebra.restatements import cleared, restatements, written_out
-from derive.errors import TooMuchWork
+from derive.algebra.instances import Equation, Sources
+from derive.algebra.restatements import written_out
+from derive.algebra.search import vanishes
 from derive.notation.shapes import ShapeError
 from derive.notation.syntax import ZERO, Relation
 from derive.notation.trees import free_indices
-
-SEARCH_LIMIT = 40_000  # the work that each way of using the facts may take
 
 
 @dataclass(frozen=True)
@@ -34,13 +30,12 @@ def follows(claim: Relation, facts: Sequence[Relation] = ()) -> Justification | 
     """
     if claim.sign != "=" and claim.sign not in INTERVALS:
         return None
-    for given in dict.fromkeys([(), _relevant(claim, facts)]):
-        if found := _attempt(claim, given):
-            justification, combined = found
-            # Bounds are marked as used once they are looked at, so see whether the equations are enough.
-            fewer = _attempt(claim, combined) if combined and combined != justification.used else None
-            return fewer[0] if fewer else justification
-    return None
+    if not (found := _attempt(claim, _relevant(claim, facts))):
+        return None
+    justification, combined = found
+    # Bounds count as used once they are looked at, so see whether the equations are enough.
+    fewer = _attempt(claim, combined) if combined != justification.used else None
+    return fewer[0] if fewer else justification
 
 
 def _relevant(claim: Relation, facts: Sequence[Relation]) -> tuple[Relation, ...]:
@@ -64,8 +59,9 @@ def _attempt(
         own = assume_defined(claim, fixed=fixed)
         variables, goal, values = lowering.difference(claim, fixed)
         if claim.sign == "=":
-            equations = [*local, *(e for fact in conditions if fact.sign == "=" for e in _equations(fact))]
-            sources = _vanishes(variables, goal * _index_guard(claim, fixed), equations)
+            given = (e for fact in conditions if goal and fact.sign == "=" for e in _equations(fact))
+            equations = [*local, *given]
+            sources = vanishes(variables, goal * _index_guard(claim, fixed), equations)
         else:
             found = signs.sign_bounds(goal)
             if claim.right == ZERO and not found.within(INTERVALS[claim.sign]):
@@ -92,10 +88,8 @@ def suppose_where(claim: Relation) -> tuple[lowering.Values, list[Equation]]:
     fixed: lowering.Values = {}
     equations = []
     for condition in claim.where:
-        lowering.guard(
-            [condition], fixed := lowering.difference(condition, fixed)[2]
-        )  # refuses all but scalars
-        poly = lowering.difference(condition, fixed)[1]
+        _, poly, fixed = lowering.difference(condition, fixed)
+        lowering.guard([condition], fixed)  # refuses all but comparisons of numbers
         if condition.sign == "=":
             equations.append(Equation((), poly))
         else:
@@ -114,69 +108,3 @@ def _equations(fact: Relation) -> Iterator[Equation]:
         for case in written_out(variables, poly * lowering.guard(fact.where, values)):
             if case:
                 yield Equation(variables, case, frozenset([fact]))
-
-
-def _vanishes(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
-    used = Sources()
-    for case in written_out(variables, goal):
-        if case:
-            found = next(
-                (s for way in _WAYS if (s := _within_limit(way, variables, case, equations)) is not None),
-                None,
-            )
-            if found is None:
-                return None
-            used |= found
-    return used
-
-
-def _within_limit(
-    way: Way, variables: sums.Indices, goal: f.Poly, equations: list[Equation]
-) -> Sources | None:
-    scope.current().work = SEARCH_LIMIT
-    with suppress(scope.Unsupported, TooMuchWork):
-        return way(variables, goal, equations)
-    return None
-
-
-def _directly(_: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
-    return combination(cleared(goal), [replace(e, poly=cleared(e.poly)) for e in equations])
-
-
-def _restated(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
-    plain = [
-        replace(e, poly=poly) for e in equations for poly in dict.fromkeys([cleared(e.poly), e.poly]) if poly
-    ]
-    more = [
-        replace(e, poly=p)
-        for e in equations
-        if (c := cleared(e.poly))
-        for p in restatements(e.variables, c)
-        if p
-    ]
-    simple = cleared(goal)
-    for other in dict.fromkeys([simple, *(restatements(variables, simple) if simple else ()), goal]):
-        if (found := combination(other, plain + more)) is not None:
-            return found
-    return None
-
-
-def _with_totals(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
-    return _rewritten(variables, goal, equations, symbols=False)
-
-
-def _with_solutions(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
-    return _rewritten(variables, goal, equations, symbols=True) if equations else None
-
-
-def _rewritten(
-    variables: sums.Indices, goal: f.Poly, equations: list[Equation], symbols: bool
-) -> Sources | None:
-    rules, others = eliminated(equations, symbols)
-    goal, used = rules.simplified(goal)
-    found = _restated(variables, goal, others) if goal else Sources()
-    return None if found is None else used | found
-
-
-Way = Callable[[sums.Indices, f.Poly, list[Equation]], Sources | None]
-_WAYS: tuple[Way, ...] = (_directly, _with_totals, _with_solutions)

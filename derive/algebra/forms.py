@@ -17,15 +17,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property
 from math import floor
 
 from derive.algebra import scope
+from derive.lazy import lazy
 from derive.notation.syntax import Declaration, Size
 
 Rational = int | Fraction
 Monomial = tuple[tuple["Atom", Rational], ...]
 Names = Mapping["Atom", str]
+_NONE: frozenset[Atom] = frozenset()
 
 
 class Atom(str):
@@ -50,12 +51,13 @@ class Atom(str):
         symmetric: bool = False,
         source: Declaration | Size | None = None,
     ) -> Atom:
-        inner = [*args, *(end for index in bound for end in index.span if end is not None)]
-        height = max((part.height for part in inner), default=0) + bool(bound)
+        scope.spend(1)
+        inner = [*args, *[end for index in bound for end in index.span if end is not None]]
+        height = max([0] + [part.height for part in inner]) + bool(bound)
         atom = super().__new__(cls, _text(head + label, args, bound, symmetric, height, {}))
         atom.head, atom.args, atom.label, atom.bound = head, args, label, bound
         atom.symmetric, atom.source, atom.height = symmetric, source, height
-        atom.free = frozenset[Atom]().union(*(part.free for part in inner)).difference(bound)
+        atom.free = _NONE.union(*[part.free for part in inner]).difference(bound)
         return atom
 
     def text(self, names: Names) -> str:
@@ -65,7 +67,11 @@ class Atom(str):
             return names[self]
         return _text(self.head + self.label, self.args, self.bound, self.symmetric, self.height, names)
 
-    @cached_property
+    @lazy
+    def itself(self) -> Poly:
+        return self.args[0] if self.head == "group" else Poly({((self, 1),): 1})
+
+    @lazy
     def outline(self) -> str:
         """What is left of the text without indices and numbers."""
         if self.head in ("index", "symbol"):
@@ -74,13 +80,13 @@ class Atom(str):
         inner = sorted(atom.outline for arg in args for atom in arg.atoms())
         return f"{self.head}{self.label}({' '.join(inner)})"
 
-    @cached_property
+    @lazy
     def symbols(self) -> frozenset[str]:
         """The labels of the symbols in it."""
         own = [self.label] if self.head == "symbol" else []
         return frozenset(own).union(*(arg.symbols for arg in self.args))
 
-    @cached_property
+    @lazy
     def slots(self) -> tuple[tuple[str, Poly], ...]:
         """Each place in it that takes an index, with what fills it, unless that is bound."""
         found = [slot for arg in self.args for atom in arg.atoms() for slot in atom.slots]
@@ -90,7 +96,7 @@ class Atom(str):
             found += places[self.head == "matpow" :]
         return tuple(slot for slot in found if slot[1].free.isdisjoint(self.bound))
 
-    @cached_property
+    @lazy
     def two_values(self) -> tuple[Rational, ...]:
         """The values of an atom that has only two."""
         if self.head in ("equal", "atleast"):
@@ -125,28 +131,28 @@ class Poly:
     def __init__(self, terms: dict[Monomial, Rational]) -> None:
         self.terms = terms
 
-    @cached_property
+    @lazy
     def free(self) -> frozenset[Atom]:
-        return frozenset[Atom]().union(*(atom.free for atom in self.atoms()))
+        return _NONE.union(*[atom.free for atom in self.atoms()])
 
-    @cached_property
+    @lazy
     def symbols(self) -> frozenset[str]:
         return frozenset[str]().union(*(atom.symbols for atom in self.atoms()))
 
-    @cached_property
+    @lazy
     def height(self) -> int:
         return max((atom.height for atom in self.atoms()), default=0)
 
-    @cached_property
+    @lazy
     def key(self) -> str:
         return self._text({})
 
-    @property
+    @lazy
     def value(self) -> Rational | None:
         """The number that it is, if it is one."""
         return None if any(self.terms) else self.terms.get((), 0)
 
-    @property
+    @lazy
     def atom(self) -> Atom | None:
         """The atom that it is, if it is one."""
         match list(self.terms.items()):
@@ -154,13 +160,13 @@ class Poly:
                 return atom
         return None
 
-    @property
+    @lazy
     def lead(self) -> Rational:
         """The coefficient of the first term, in an order that renaming indices hardly ever changes."""
         return self.terms[min(self.terms, key=lambda m: (sorted((a.outline, e) for a, e in m), m))]
 
-    def atoms(self) -> Iterator[Atom]:
-        return (atom for monomial in self.terms for atom, _ in monomial)
+    def atoms(self) -> list[Atom]:
+        return [atom for monomial in self.terms for atom, _ in monomial]
 
     def all_atoms(self) -> Iterator[Atom]:
         """Nested ones too."""
@@ -173,6 +179,8 @@ class Poly:
         return self.key if self.free.isdisjoint(names) else self._text(names)
 
     def _text(self, names: Names) -> str:
+        if self.atom is not None:
+            return self.atom.text(names)
         terms = (
             f"{c}*" + "*".join(sorted(f"{atom.text(names)}^{e}" for atom, e in monomial))
             for monomial, c in self.terms.items()
@@ -228,12 +236,15 @@ ZERO, ONE = constant(0), constant(1)
 
 
 def lone(atom: Atom) -> Poly:
-    return atom.args[0] if atom.head == "group" else Poly({((atom, 1),): 1})
+    return atom.itself
 
 
 def total(polys: Iterable[Poly]) -> Poly:
+    parts = [poly for poly in polys if poly.terms]
+    if len(parts) == 1:
+        return parts[0]
     terms: dict[Monomial, Rational] = {}
-    for poly in polys:
+    for poly in parts:
         for monomial, c in poly.terms.items():
             terms[monomial] = terms[monomial] + c if monomial in terms else c
     return Poly({m: exact(c) for m, c in terms.items() if c})

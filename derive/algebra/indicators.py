@@ -26,6 +26,7 @@ def holds(sign: str, difference: f.Poly) -> f.Poly:
     raise scope.Unsupported(f"{sign} is not a condition")
 
 
+@scope.remembered
 def equal(poly: f.Poly) -> f.Poly:
     """[poly = 0]."""
     if not poly or signs.bounds(poly).nonzero:
@@ -74,6 +75,8 @@ def given(delta: f.Atom, factors: Sequence[tuple[f.Atom, f.Rational]]) -> f.Poly
     if not factors or not (unknowns := [atom for atom in lonely if atom.head in ("index", "symbol")]):
         return None
     subject = max(unknowns)  # symbols sort after indices
+    if not any(subject in atom.free or subject.label in atom.symbols for atom, _ in factors):
+        return None
     value = f.lone(subject) - difference / difference.terms[((subject, 1),)]
     if subject in value.all_atoms() or (signs.is_integer(f.lone(subject)) and not signs.is_integer(value)):
         return None

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 from derive.algebra import forms as f
 from derive.algebra import indicators, matrices, powers, signs, substitution, sums
 from derive.algebra.substitution import Binding
+from derive.lazy import lazy
 from derive.notation.syntax import Relation
+
+Sources = frozenset[Relation]
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,9 @@ class Equation:
 
     variables: sums.Indices
     poly: f.Poly
-    sources: frozenset[Relation] = frozenset()
+    sources: Sources = frozenset()
 
-    @cached_property
+    @lazy
     def patterns(self) -> list[tuple[f.Monomial, sums.Indices, f.Monomial]]:
         """Each term that is not a number, with the indices and factors that it has as one sum."""
         return [(m, *flat) for m in self.poly.terms if m for flat in as_one_sum(m, self.variables)]

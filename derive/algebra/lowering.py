@@ -145,6 +145,7 @@ def _whole(expr: s.Expr, values: Values) -> f.Poly:
     return matrices.array(axes, body) if axes else body
 
 
+@scope.remembered
 def _symbol(declaration: s.Declaration, args: Place) -> f.Poly:
     if len(args) != len(declaration.axes) or not all(map(signs.is_integer, args)):
         raise scope.Unsupported("indices that do not fit the symbol")

@@ -47,6 +47,7 @@ def contraction(matrix: f.Poly, body: Callable[[f.Poly], f.Poly]) -> f.Poly:
     return sums.summation((index,), body(f.lone(index)))
 
 
+@scope.remembered
 def _taken_apart(matrix: f.Poly) -> tuple[f.Poly, f.Poly, bool, bool]:
     """The matrix as c·M or c·Mᵀ for one canonical M: c, M, whether transposed, and whether symmetric."""
     indices, body = _atom(matrix).bound, _atom(matrix).args[0]
@@ -63,6 +64,7 @@ def _taken_apart(matrix: f.Poly) -> tuple[f.Poly, f.Poly, bool, bool]:
     )
 
 
+@scope.remembered
 def _diagonal(matrix: f.Poly) -> tuple[f.Atom, f.Poly] | None:
     """An index and the entry on the diagonal there, if all other entries are 0."""
     row, column = _atom(matrix).bound
@@ -72,6 +74,7 @@ def _diagonal(matrix: f.Poly) -> tuple[f.Atom, f.Poly] | None:
     return row, substitution.substitute(body, {column: f.lone(row)})
 
 
+@scope.remembered
 def _inverted(matrix: f.Poly) -> f.Poly | None:
     """A, if the matrix is A⁻¹; Aᵀ, if it is A⁻ᵀ."""
     indices, atom = _atom(matrix).bound, _atom(matrix).args[0].atom
@@ -85,6 +88,7 @@ def _inverted(matrix: f.Poly) -> f.Poly | None:
     return array(indices, entry(inner, row, column))
 
 
+@scope.remembered
 def det(matrix: f.Poly) -> f.Poly:
     scale, core, _, _ = _taken_apart(matrix)
     size = ranges.length(_atom(core).bound[0])
@@ -153,6 +157,7 @@ def contracted(index: f.Atom, factors: f.Monomial) -> tuple[f.Poly, f.Poly] | No
     return None
 
 
+@scope.remembered
 def is_invertible(matrix: f.Poly) -> bool:
     return is_positive_definite(matrix) or signs.sign_bounds(det(matrix)).nonzero
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from fractions import Fraction
 from math import floor, lcm
-from typing import cast
 
 from derive.algebra import forms as f
 from derive.algebra import scope, signs, sums
@@ -14,20 +13,18 @@ Factors = tuple["f.Rational", "f.Monomial"]  # here a group may have a positive 
 LARGEST_BITS = 40_000  # of a number that is multiplied out
 
 
+@scope.remembered
 def factored(poly: f.Poly) -> Factors:
     """A non-zero polynomial as a number times powers of atoms and of irreducible groups."""
     if len(poly.terms) == 1:
         [(monomial, c)] = poly.terms.items()
         return c, monomial
-    cache = scope.current().factorings
-    if poly not in cache:
-        common = content(poly)
-        rest = divided(poly, common)
-        if not rest:
-            raise scope.Unsupported("a factor is zero")
-        c, factors = factored(rest) if common else _irreducible(rest)
-        cache[poly] = c, _merged(common + factors)
-    return cast(Factors, cache[poly])
+    common = content(poly)
+    rest = divided(poly, common)
+    if not rest:
+        raise scope.Unsupported("a factor is zero")
+    c, factors = factored(rest) if common else _irreducible(rest)
+    return c, _merged(common + factors)
 
 
 def content(poly: f.Poly) -> f.Monomial:
@@ -189,6 +186,7 @@ def exp(poly: f.Poly) -> f.Poly:
     return f.term(factors)
 
 
+@scope.remembered
 def log(poly: f.Poly) -> f.Poly:
     """log|ab| = log|a| + log|b|, whatever the signs, since the argument is not zero."""
     if not poly:

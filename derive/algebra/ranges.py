@@ -22,6 +22,7 @@ def length(index: f.Atom) -> f.Poly:
     return last - first + 1
 
 
+@scope.remembered
 def few_values(index: f.Atom) -> list[f.Poly] | None:
     count = length(index).value
     if not isinstance(count, int) or count > WRITTEN_OUT:

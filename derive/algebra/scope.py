@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import wraps
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from derive.errors import TooMuchWork
 
 if TYPE_CHECKING:
-    from derive.algebra.forms import Atom, Poly
+    from derive.algebra.forms import Atom
     from derive.algebra.intervals import Interval
     from derive.notation.syntax import Relation
 
@@ -40,7 +41,7 @@ class Scope:
     known: dict[str, list[Bound]] = field(default_factory=dict)  # by the atom's outline
     consulted: set[Relation] = field(default_factory=set)  # the facts whose bounds were looked at
     intervals: dict[str, Interval] = field(default_factory=dict)
-    factorings: dict[Poly, object] = field(default_factory=dict)
+    results: dict[Hashable, Any] = field(default_factory=dict)  # of the functions that are `remembered`
     serials: Iterator[int] = field(default_factory=count)
 
 
@@ -58,6 +59,23 @@ def entered(scope: Scope) -> Iterator[Scope]:
         raise TooMuchWork("the expression is nested too deeply") from None
     finally:
         _current.reset(token)
+
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def remembered(function: F) -> F:
+    """Keep a function's results until the scope learns something new."""
+
+    @wraps(function)
+    def recall(*args: Hashable) -> Any:
+        results, key = current().results, (function, *args)
+        if key not in results:
+            results[key] = found = function(*args)
+            return found
+        return results[key]
+
+    return cast(F, recall)
 
 
 def spend(work: int) -> None:

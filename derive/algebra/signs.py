@@ -209,7 +209,7 @@ def learn(
                 scope.Bound(atom, tuple(variables), within, sources)
             )
     now.intervals.clear()
-    now.factorings.clear()
+    now.results.clear()
 
 
 def has_values(index: f.Atom) -> bool:

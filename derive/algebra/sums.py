@@ -36,6 +36,7 @@ def _parted(monomial: f.Monomial, indices: Sequence[f.Atom]) -> tuple[f.Monomial
     return inside, tuple(pair for pair in monomial if pair not in inside)
 
 
+@scope.remembered
 def _sum_of_term(indices: Indices, monomial: f.Monomial) -> f.Poly:
     """Σ_i c·f(i) = c·Σ_i f(i), and Σ_ij f(i)·g(j) = Σ_i f(i)·Σ_j g(j)."""
     inside, outside = _parted(monomial, indices)

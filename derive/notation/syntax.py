@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from math import ceil, floor
 from typing import Literal
+
+from derive.lazy import lazy
 
 Function = Literal[
     "exp", "log", "sqrt", "abs", "sign", "floor", "ceil", "max", "min", "sin", "cos", "tanh",
@@ -113,7 +114,7 @@ class Declaration:
     def axes(self) -> tuple[Range, ...]:
         return tuple(index.range for index in self.indices) + self.shape
 
-    @cached_property
+    @lazy
     def _hash(self) -> int:
         return hash((len(self.indices), len(self.shape), *map(ord, self.name + self.mark)))
 
