@@ -145,7 +145,7 @@ def contracted(index: f.Atom, factors: f.Monomial) -> tuple[f.Poly, f.Poly] | No
         return None
     matrix, _, row, column = inverse.args
     axis, j = _atom(matrix).bound[0], f.lone(index)
-    if index in matrix.free or axis.span != index.span:
+    if index in matrix.free or axis.span != index.span or len(matrix.symbols) > 1 or matrix.height > 1:
         return None
     for near in other.args:
         for far, at, places in (column, row, (near, j)), (row, column, (j, near)):

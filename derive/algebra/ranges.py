@@ -87,12 +87,15 @@ def aligned(index: f.Atom, body: f.Poly) -> list[Piece]:
 def _slot(index: f.Atom, body: f.Poly) -> tuple[f.Poly, tuple[f.Poly, f.Poly | None] | None]:
     """What is added to the index in the first slot that it fills, and that slot's declared range."""
     found = []
-    for atom in body.all_atoms():
-        if atom.head in ("symbol", "matpow") and index in atom.free:
-            for n, arg in enumerate(atom.args):
-                shift = substitution.offset(arg, index)
+    pending = body.atoms()
+    for atom in pending:
+        for n, arg in enumerate(atom.args):
+            if index in arg.free and atom.head in ("symbol", "matpow"):
+                shift = f.ZERO if arg.atom == index else substitution.offset(arg, index)
                 if shift is not None and not shift.free and signs.is_integer(shift):
                     found.append((atom.outline, n, shift.terms.get((), 0), shift.key, atom, shift))
+            if index in arg.free:
+                pending += arg.atoms()
     if not found:
         return f.ZERO, None
     _, n, _, _, atom, shift = min(found, key=lambda slot: slot[:4])

@@ -84,7 +84,9 @@ def _logarithm(_: sums.Indices, poly: f.Poly) -> Iterator[f.Poly]:
 
 def _by_cases(_: sums.Indices, poly: f.Poly) -> Iterator[f.Poly]:
     """f(b) = b·f(1) + (1 - b)·f(0), for a symbol with two values that sits inside a function."""
-    parts, changed = [], False
+    if not any(atom.head == "symbol" and atom.two_values for atom in poly.all_atoms()):
+        return
+    parts = []
     for monomial, c in poly.terms.items():
         indices, body = sums.flattened(monomial)
         nested = (atom for outer in body.atoms() for arg in outer.args for atom in arg.all_atoms())
@@ -92,10 +94,9 @@ def _by_cases(_: sums.Indices, poly: f.Poly) -> Iterator[f.Poly]:
             (a for a in nested if a.head == "symbol" and a.two_values and a.free <= body.free), None
         )
         if binary is not None:
-            body, changed = f.total(weight * case for weight, case in indicators.cases(body, binary)), True
+            body = f.total(weight * case for weight, case in indicators.cases(body, binary))
         parts.append(sums.summation(indices, body) * c)
-    if changed:
-        yield f.total(parts)
+    yield f.total(parts)
 
 
 def _multiplied_by_matrix(variables: sums.Indices, poly: f.Poly) -> Iterator[f.Poly]:

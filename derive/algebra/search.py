@@ -26,17 +26,20 @@ def vanishes(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -
 
 
 def _by_any_way(variables: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
-    ways = [(_directly, 3_000), (partial(_rewritten, symbols=False), 30_000)]
-    ways += [(partial(_rewritten, symbols=True), 30_000)] * bool(equations)
-    for way, work in ways:
+    ways = [
+        (3_000, partial(_directly, goal, equations)),
+        (30_000, partial(_rewritten, variables, goal, equations, symbols=False)),
+        (30_000, partial(_rewritten, variables, goal, equations, symbols=True)),
+    ]
+    for work, way in ways if equations else ways[:2]:
         scope.current().work = work + 200 * len(goal.terms)
         with suppress(scope.Unsupported, TooMuchWork):
-            if (found := way(variables, goal, equations)) is not None:
+            if (found := way()) is not None:
                 return found
     return None
 
 
-def _directly(_: sums.Indices, goal: f.Poly, equations: list[Equation]) -> Sources | None:
+def _directly(goal: f.Poly, equations: list[Equation]) -> Sources | None:
     return combination(cleared(goal), [replace(e, poly=cleared(e.poly)) for e in equations], depth=2)
 
 
