@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from derive.display import sections_markdown
 from derive.em.model import Model
 from derive.notation.syntax import Expr, Relation, Symbol
 from derive.proof.verdicts import Step, Verdict
@@ -32,3 +33,6 @@ class Derivation:
     @property
     def steps(self) -> tuple[Step, ...]:
         return tuple(step for section in self.sections for step in section.steps)
+
+    def _repr_markdown_(self) -> str:
+        return sections_markdown(self.sections)

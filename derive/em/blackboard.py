@@ -1,0 +1,87 @@
+"""Where the deriver's lines become steps. Each is printed, read back and judged, as a person's would be.
+
+This is trusted code: it decides what a line may rest on.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from derive.em import definitions
+from derive.em.indices import unshadowed
+from derive.em.lettering import Letters, unused_name
+from derive.em.model import Model
+from derive.errors import InternalError
+from derive.notation import syntax as s
+from derive.notation.building import equation
+from derive.notation.parser import parse_expression, parse_relation
+from derive.notation.printer import latex
+from derive.notation.syntax import Declaration, Expr, Relation, Symbol
+from derive.notation.trees import N, definition_of
+from derive.proof.judge import judge_latex
+from derive.proof.verdicts import Step, Verdict
+from derive.writeup import Chain
+
+
+class Blackboard:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.context = definitions.model_context(model, by_bayes=True)
+
+    def read(self, text: str) -> Expr:
+        return parse_expression(text, self.context)
+
+    def declare(self, declaration: Declaration) -> None:
+        self.context = self.context.declare(declaration)
+
+    def name(self, names: Iterable[str], value: Expr) -> Symbol:
+        """A new symbol for a quantity, under the first name that is free."""
+        self.declare(Declaration(unused_name(names, self.context, 0), definition=value))
+        return Symbol(self.context.declarations[-1])
+
+    def define(self, symbol: Symbol, written: Expr | None = None) -> Step:
+        """The line that introduces a defined symbol. `written` is its definition in shorter symbols."""
+        self.declare(symbol.declaration)
+        if written is None:
+            return self.assume(equation(symbol, definition_of(symbol) or symbol), "definition")
+        step = self.claim(equation(symbol, written))
+        return (
+            replace(step, verdict=Verdict.ASSUMED, reason="definition")
+            if step.verdict == Verdict.PROVED
+            else step
+        )
+
+    def assume(self, premise: Relation, reason: str) -> Step:
+        text = latex(self._readable(premise))
+        return Step(text, Verdict.ASSUMED, reason, claim=parse_relation(text, self.context))
+
+    def claim(self, claim: Relation, facts: Sequence[Relation] = ()) -> Step:
+        text = latex(self._readable(claim))
+        step = judge_latex(text, self.context, facts)
+        if step.verdict in (Verdict.REFUTED, Verdict.UNREAD):
+            raise InternalError(f"a derived line is {step.verdict} ({step.reason}): {text}")
+        return step
+
+    def chain(self, *sides: Expr) -> Chain:
+        """a = b = c, with no side written twice in a row."""
+        distinct = self._readable(s.Add(tuple(dict.fromkeys(sides)))).terms
+        return Chain(tuple(self.claim(equation(left, right)) for left, right in pairwise(distinct)))
+
+    def set_to_zero(self, derivative: Chain) -> tuple[Step, Relation]:
+        """The premise that a chain's first side is 0, and what it then says of its last, at the new values."""
+        first, last = (stated(derivative.steps[end]) for end in (0, -1))
+        return self.assume(equation(first.left), "set to zero"), self.new(equation(last.right))
+
+    def new(self, node: N) -> N:
+        return definitions.marked(node, self.model, self.model.marks[1])
+
+    def _readable(self, node: N) -> N:
+        return unshadowed(
+            node, Letters.taken(self.context) | {each.name for each in self.context.declarations}
+        )
+
+
+def stated(step: Step) -> Relation:
+    """What a step says, as it was read back."""
+    assert step.claim
+    return step.claim

@@ -1,0 +1,32 @@
+"""Pieces of the write-up's sentences."""
+
+from collections.abc import Iterable
+
+from derive.notation import syntax as s
+from derive.notation.printer import declaration_latex, latex
+
+
+def math(node: s.Node) -> str:
+    return f"${latex(node)}$"
+
+
+def listed(items: Iterable[str]) -> str:
+    """a, b and c."""
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def maths(nodes: Iterable[s.Node]) -> str:
+    return listed(map(math, nodes))
+
+
+def declared(declarations: Iterable[s.Declaration]) -> str:
+    return listed(f"${declaration_latex(each)}$" for each in declarations)
+
+
+def running(index: s.Index) -> str:
+    return rf"${index.name} = {latex(index.range.first)}, \dots, {latex(index.range.last)}$"
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(part for part in parts if part)
