@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from derive.algebra import forms as f
 from derive.algebra import lowering, scope, signs
-from derive.algebra.intervals import NONNEGATIVE, NONZERO, POSITIVE, REAL, Interval
+from derive.algebra.evident import evident, is_plainly_positive
+from derive.algebra.intervals import NONNEGATIVE, NONZERO, POSITIVE, Interval
 from derive.notation import syntax as s
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.trees import children, definition_of, free_indices, fresh_name, substitute, walk
@@ -122,8 +122,9 @@ def _needs(node: s.Node, guards: Guards, varying: frozenset[s.Declaration]) -> I
             return
     for child in children(node):
         yield from _needs(child, guards, varying)
-    for sign, expr in _own_needs(node, bool(varying) and bool(varying & symbols(node))):
-        yield s.Relation(sign, expr, s.ZERO, guards)
+    if isinstance(node, s.Div | s.Pow | s.Call):
+        for need in _own_needs(node, bool(varying and varying & symbols(node))):
+            yield from (s.Relation(sign, expr, s.ZERO, guards) for sign, expr in _simplest(*need))
 
 
 def _refuse_jumps(nodes: list[s.Node], varying: frozenset[s.Declaration]) -> None:
@@ -155,33 +156,21 @@ def _own_needs(node: s.Node, differentiated: bool) -> Iterator[tuple[s.Compariso
                 yield "!=", base
 
 
-def evident(expr: s.Expr, values: lowering.Values) -> Interval:
-    """Bounds that show as an expression is written, and not once multiplied out: Σ_i r_i (x_i - μ)²."""
+def _simplest(sign: s.Comparison, expr: s.Expr) -> list[tuple[s.Comparison, s.Expr]]:
+    """The same condition, on as little of the expression as it concerns."""
+    if is_plainly_positive(expr):
+        return []
     match expr:
-        case s.Add(terms) if shape_of(expr) == SCALAR:
-            first, *others = (evident(term, values) for term in terms)
-            return sum(others, first)
         case s.Mul(factors) if all(shape_of(factor) == SCALAR for factor in factors):
-            found = evident(factors[0], values)
-            for factor in factors[1:]:
-                found *= evident(factor, values)
-            return found
-        case s.Mul((s.Transpose(left), *middle, right)) if left == right and all(map(_is_definite, middle)):
-            return NONNEGATIVE if len(middle) < 2 and shape_of(expr) == SCALAR else REAL
-        case s.Div(numerator, denominator):
-            return evident(numerator, values) * evident(denominator, values).reciprocal()
-        case s.Pow(base, s.Number(n)):
-            return evident(base, values) ** n
-        case s.BigOp("sum", index, body):
-            inner = {**values, index.name: f.lone(f.new_index(*lowering.span(index.range, values)))}
-            return NONNEGATIVE if evident(body, inner).low >= 0 else REAL
-        case s.Call("norm"):
-            return NONNEGATIVE
-    return signs.bounds(lowering.lower(expr, values))
-
-
-def _is_definite(expr: s.Expr) -> bool:
-    base = expr.base if isinstance(expr, s.Pow) else expr
-    return (
-        isinstance(base, s.Symbol) and base.declaration.domain.positive_definite and shape_of(base) != SCALAR
-    )
+            unsure = [factor for factor in factors if not is_plainly_positive(factor)]
+            if sign == "!=" or len(unsure) == 1:
+                return [need for factor in unsure for need in _simplest(sign, factor)]
+        case s.Div(numerator, denominator) if sign == "!=" or is_plainly_positive(denominator):
+            return _simplest(sign, numerator)
+        case s.Div(numerator, denominator) if is_plainly_positive(numerator):
+            return _simplest(">", denominator)
+        case s.Pow(base, s.Number(n)) if sign == "!=" and n:
+            return _simplest(sign, base)
+        case s.Call("sqrt", (argument,)) if sign != ">=":
+            return _simplest(">", argument)
+    return [(sign, expr)]

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from derive.algebra import definedness, lowering, scope, signs
 from derive.algebra import forms as f
+from derive.algebra import lowering, scope, signs
 from derive.algebra.definedness import INTERVALS, assume_defined, symbols
+from derive.algebra.evident import evident
 from derive.algebra.instances import Equation, Sources
 from derive.algebra.restatements import written_out
 from derive.algebra.search import vanishes
@@ -65,7 +66,7 @@ def _attempt(
         else:
             found = signs.sign_bounds(goal)
             if claim.right == ZERO and not found.within(INTERVALS[claim.sign]):
-                found &= definedness.evident(claim.left, values)
+                found &= evident(claim.left, values)
             sources = Sources() if found.within(INTERVALS[claim.sign]) else None
         if sources is not None:
             used = tuple(fact for fact in facts if fact in sources | now.consulted)

@@ -17,8 +17,6 @@ def apply(name: str, *args: f.Poly) -> f.Poly:
     match name:
         case "exp":
             return powers.exp(x)
-        case "log":
-            return powers.log(x)
         case "sqrt":
             return powers.raised(x, f.ONE / 2)
         case "abs":

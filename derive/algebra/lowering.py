@@ -171,12 +171,21 @@ def _product(factors: Sequence[s.Expr], shapes: Sequence[Shape], values: Values,
 
 
 def _power(base: s.Expr, exponent: f.Poly, values: Values) -> f.Poly:
-    """(bⁿ)ᵐ = bⁿᵐ for whole numbers, before bⁿ is multiplied out only to be factored again."""
-    if isinstance(base, s.Pow) and isinstance(exponent.value, int):
-        inner = lower(base.exponent, values)
-        if isinstance(inner.value, int):
-            return _power(base.base, inner * exponent, values)
+    if isinstance(exponent.value, int) and exponent.value < 0:
+        return f.times(powers.power(part, n * exponent.value) for part, n in _factors(base, values))
     return powers.raised(lower(base, values), exponent)
+
+
+def _factors(expr: s.Expr, values: Values) -> list[tuple[f.Poly, int]]:
+    """A scalar's factors as written, with their whole powers, so that they need not be found again."""
+    match expr:
+        case s.Mul(factors) if all(shape_of(factor) == SCALAR for factor in factors):
+            return [pair for factor in factors for pair in _factors(factor, values)]
+        case s.Div(numerator, denominator):
+            return _factors(numerator, values) + [(part, -n) for part, n in _factors(denominator, values)]
+        case s.Pow(base, s.Number(power)) if power and power.denominator == 1:
+            return [(part, n * power.numerator) for part, n in _factors(base, values)]
+    return [(lower(expr, values), 1)]
 
 
 def _square_factors(expr: s.Expr) -> tuple[s.Expr, ...]:
@@ -197,6 +206,8 @@ def _call(function: str, arguments: Sequence[s.Expr], values: Values, at: Place)
     first = arguments[0]
     shape = shape_of(first)
     match function:
+        case "log":
+            return f.total(powers.log(part) * n for part, n in _factors(first, values))
         case "hadamard":
             return f.times(lower(argument, values, at) for argument in arguments)
         case "diag":
