@@ -1,0 +1,111 @@
+"""Names applied to arguments: indicators, special functions, densities, probabilities and expectations."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from derive.notation import syntax as s
+from derive.notation.arguments import Argument, read_arguments, unknown_function
+from derive.notation.conditions import read_conditions
+from derive.notation.densities import read_density
+from derive.notation.errors import NotationError
+from derive.notation.forms import SEPARATORS, Written
+from derive.notation.shapes import SCALAR
+from derive.notation.symbols import find, is_exact
+from derive.notation.syntax import Expr
+from derive.notation.tokens import Cursor, Token, Tokens, has_sign, is_group, spell, texts, unwrap
+
+if TYPE_CHECKING:
+    from derive.notation.grammar import Reader
+
+_INDICATORS = ("I", "1", r"\mathbb{1}", r"\mathbb{I}", r"\mathcal{I}", r"\delta", r"\chi", r"\mathrm{Ind}")
+_PROBABILITIES = {"p": "p", "P": "p", r"\mathbb{P}": "p", r"\mathrm{Prob}": "p", "q": "q", "f": "f"}
+_MOMENTS = {
+    "E": "E", r"\mathbb{E}": "E", r"\mathcal{E}": "E", r"\mathrm{Var}": "Var", r"\mathrm{var}": "Var",
+    r"\mathbb{V}": "Var", r"\mathrm{Cov}": "Cov", r"\mathrm{cov}": "Cov",
+}  # fmt: skip
+_SPECIAL: dict[str, s.Function] = {
+    r"\Gamma": "gamma", r"\psi": "digamma", r"\Psi": "digamma", r"\psi_0": "digamma", r"\psi_1": "trigamma",
+    r"\psi'": "trigamma", r"\Psi'": "trigamma",
+}  # fmt: skip
+_BRACKETS = ("(", "[", r"\{")
+
+
+@dataclass(frozen=True)
+class Application:
+    """What a context's `interpret` is asked about: p(of | given), or E_subscripts[of | given]."""
+
+    name: str
+    subscripts: tuple[Argument, ...]
+    of: tuple[Argument, ...]
+    given: tuple[Argument, ...]
+
+
+def read_application(reader: Reader, cursor: Cursor) -> Expr | None:
+    """None, with the cursor where it was, if the next name is applied to nothing."""
+    start = cursor.position
+    written = Written.take(cursor)
+    scripts = cursor.tokens[start + 1 : cursor.position]
+    lower = next((script.inner for script in scripts if script.text == "_"), ())
+    if written.letter.text in _INDICATORS and has_sign(unwrap(lower, (*_BRACKETS, "{"))):
+        return s.Indicator(read_conditions(reader, unwrap(lower, (*_BRACKETS, "{"))))
+    group = (
+        (unwrap([cursor.peek()]) or [cursor.peek()])[0]
+        if len(unwrap([cursor.peek()])) == 1
+        else cursor.peek()
+    )
+    if is_group(group, _BRACKETS) and (applied := _apply(reader, written, lower, group)) is not None:
+        cursor.take()
+        return applied
+    cursor.position = start
+    return None
+
+
+def _apply(reader: Reader, written: Written, lower: Tokens, group: Token) -> Expr | None:
+    name = written.letter.text
+    if name in _INDICATORS and has_sign(group.inner):
+        return s.Indicator(read_conditions(reader, group.inner))
+    if written.letter.kind != "letter":
+        return None
+    is_list = has_sign(group.inner) or any(token.text in SEPARATORS for token in group.inner)
+    match = find(reader, written, group)
+    if match and (match.takes_tail or match.declaration.definition is not None):
+        return None
+    if not is_list and ((match and is_exact(match)) or reader.knows(name)):
+        return None
+    if function := _SPECIAL.get(written.latex + "".join(t for t in texts(written.upper) if t == "'")):
+        call = s.Call(function, (reader.inside(group),))
+        return reader.raise_to(call, [script for script in written.upper if script.text != "'"])
+    if (density := read_density(reader, written, group)) is not None:
+        return density
+    if name in _MOMENTS or (name in _PROBABILITIES and (name != "f" or is_list)):
+        return _interpret(reader, written, lower, group)
+    return None
+
+
+def _interpret(reader: Reader, written: Written, lower: Tokens, group: Token) -> Expr:
+    letter = written.letter.text
+    below, values, subscripts = read_arguments(reader, lower) if lower else ("", (), [])
+    inside, values, arguments = read_arguments(reader, group.inner, values)
+    above = ""
+    for script in written.upper:
+        power, values, _ = read_arguments(reader, script.inner or [script], values)
+        above += f"^{{{power}}}"
+    separators = [token.text for token in group.inner if token.text in SEPARATORS]
+    count = next((place for place, text in enumerate(separators, 1) if text != ","), len(arguments))
+    name = _MOMENTS.get(letter) or _PROBABILITIES[letter]
+    head = {"E": r"\mathbb{E}", "Var": r"\mathrm{Var}", "Cov": r"\mathrm{Cov}"}.get(name, name)
+    head += (f"_{{{below}}}" if below else "") + above
+    template = rf"{head}\left[{inside}\right]" if letter in _MOMENTS else f"{head}({inside})"
+    application = Application(name, tuple(subscripts), tuple(arguments[:count]), tuple(arguments[count:]))
+    interpret = reader.context.interpret
+    if interpret and not above and (meaning := interpret(application)) is not None:
+        reader.note_slots(meaning)
+        return s.Shorthand(template, values, meaning)
+    if letter not in _MOMENTS:
+        return s.Opaque(template, values)
+    if any(part.expr is not None and reader.shape(part.expr) != SCALAR for part in application.of):
+        cause = f"the context does not say what {spell([written.letter, group])[:60]} is."
+        raise NotationError(written.letter.start, cause, "Give it a meaning in `define`.")
+    return unknown_function(template, values)

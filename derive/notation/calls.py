@@ -1,0 +1,138 @@
+"""Defined symbols with arguments: f(2y) where f(x) is defined, and Q(θ, θ_old)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from derive.notation import syntax as s
+from derive.notation.arguments import Argument, read_arguments, unknown_function
+from derive.notation.errors import NotationError
+from derive.notation.forms import SEPARATORS, Written, fill, form_of
+from derive.notation.labels import take_labels
+from derive.notation.syntax import Expr
+from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell, split
+from derive.notation.trees import definition_of, rebuild, substitute, transform, walk
+
+if TYPE_CHECKING:
+    from derive.notation.grammar import Reader
+
+_OBJECTIVES = ("Q", "L", "J", r"\ell", r"\mathcal{L}", r"\mathcal{Q}", r"\Lambda")
+
+
+def entry(operand: Expr, indices: tuple[Expr, ...]) -> Expr:
+    if isinstance(operand, s.Symbol):
+        return s.Symbol(operand.declaration, operand.indices + indices)
+    return s.Entry(operand, indices) if indices else operand
+
+
+def replace_symbols(body: Expr, place_of: Callable[[s.Symbol], int | None], values: Sequence[Expr]) -> Expr:
+    """Put values for symbols, each by way of a stand-in index, so that no binder captures anything."""
+
+    def stand_in(node: s.Node) -> s.Node:
+        if isinstance(node, s.Symbol) and (place := place_of(node)) is not None:
+            return s.Entry(s.Index(f"#{place}", s.Range(s.ONE, s.ONE)), node.indices)
+        return node
+
+    filled = substitute(transform(body, stand_in), {f"#{place}": value for place, value in enumerate(values)})
+    return transform(
+        filled, lambda node: entry(node.operand, node.indices) if isinstance(node, s.Entry) else node
+    )
+
+
+def call_defined(reader: Reader, symbol: s.Symbol, matched: Token | None, cursor: Cursor) -> Expr:
+    """`matched` is the list of arguments, if it is the one that the definition shows."""
+    pattern, group = form_of(symbol.declaration).tail, matched or cursor.peek()
+    if (
+        (pattern and pattern.text != "(")
+        or not is_group(group, "(")
+        or (matched and "#" in spell(matched and [pattern or matched]))
+    ):
+        return symbol
+    if not (pattern or len(split(group.inner, SEPARATORS)) > 1 or symbol.declaration.name in _OBJECTIVES):
+        return symbol
+    template, values, arguments = read_arguments(reader, group.inner)
+    if not (pattern or template.count("#") != 1 or arguments[0].name):
+        return symbol
+    if not matched:
+        cursor.take()
+    template = f"{_head(symbol)}({template})"
+    parameters = split(pattern.inner, SEPARATORS) if pattern else []
+    meaning = _substituted(reader, symbol, parameters, arguments, bool(matched))
+    if meaning is None:
+        if reader.shape(symbol) != (None, None) or symbol.indices:
+            raise NotationError(
+                group.start, "these arguments do not fit the definition.", "Write them as it does."
+            )
+        return unknown_function(template, values)
+    return symbol if meaning == symbol else s.Shorthand(template, values, meaning)
+
+
+def _head(symbol: s.Symbol) -> str:
+    declared = symbol.declaration
+    return declared.name + (f"^{{{declared.mark}}}" if declared.mark else "")
+
+
+def _substituted(
+    reader: Reader, symbol: s.Symbol, parameters: list[list[Token]], arguments: list[Argument], same: bool
+) -> Expr | None:
+    """The definition at these arguments. None if that cannot be told, as for Q at another iterate."""
+    if len(parameters) != len(arguments):
+        return symbol if all(argument.name for argument in arguments) and not arguments[0].mark else None
+    body = definition_of(symbol) or symbol.declaration.definition
+    assert body is not None
+    own = {place + 1: index.name for place, index in enumerate(symbol.declaration.indices)}
+    changed: dict[tuple[str, str], Expr] = {}
+    for place, (parameter, argument) in enumerate(zip(parameters, arguments, strict=True)):
+        key = _identity(reader, parameter)
+        opened = _open_definitions(body, key)
+        uses = {node for node in walk(opened) if isinstance(node, s.Symbol) and _key(node) == key}
+        if fill(spell(parameter), own) == argument.latex and (
+            not isinstance(argument.expr, s.Symbol)
+            or all(use.declaration == argument.expr.declaration for use in uses)
+        ):
+            continue
+        if (
+            not uses
+            and argument.name
+            and (place or not argument.mark)
+            and argument.name == key[0]
+            and not key[1]
+        ):
+            continue
+        if (
+            not uses
+            or argument.expr is None
+            or symbol.declaration.indices
+            or parameter[1:2]
+            and parameter[1].text == "_"
+            and any(use.indices for use in uses)
+        ):
+            return None
+        body, changed[key] = opened, argument.expr
+    places = {key: place for place, key in enumerate(changed)}
+    return (
+        replace_symbols(body, lambda use: places.get(_key(use)), list(changed.values()))
+        if changed
+        else symbol
+    )
+
+
+def _key(symbol: s.Symbol) -> tuple[str, str]:
+    return symbol.declaration.name, symbol.declaration.mark
+
+
+def _identity(reader: Reader, parameter: Tokens) -> tuple[str, str]:
+    written = Written.take(Cursor(parameter, 0))
+    name = written.latex if reader.context.lookup(written.latex, 0) else written.letter.text
+    return name, take_labels(reader, written.upper)[0]
+
+
+def _open_definitions(body: Expr, key: tuple[str, str]) -> Expr:
+    """The body with those defined symbols written out that depend on the parameter."""
+    if isinstance(body, s.Symbol) and _key(body) != key and (value := definition_of(body)) is not None:
+        opened = _open_definitions(value, key)
+        return (
+            opened if any(isinstance(node, s.Symbol) and _key(node) == key for node in walk(opened)) else body
+        )
+    return rebuild(body, lambda child: _open_definitions(child, key))

@@ -1,0 +1,223 @@
+"""Declarations, such as x_i ∈ ℝᴰ, and definitions, such as N_k = Σ_i r_ik."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from derive.notation import syntax as s
+from derive.notation.errors import NotationError, UndeclaredSymbol
+from derive.notation.forms import SEPARATORS, Written, items, label_word, subscript
+from derive.notation.grammar import Reader, solve
+from derive.notation.labels import take_labels
+from derive.notation.lexer import tokenize
+from derive.notation.sets import read_set
+from derive.notation.syntax import Declaration, Domain, Expr, Index, Range
+from derive.notation.tokens import (
+    Cursor,
+    Token,
+    Tokens,
+    is_group,
+    spell,
+    split,
+    unexpected,
+    unwrap,
+    walk_tokens,
+)
+from derive.notation.trees import free_indices, walk
+
+if TYPE_CHECKING:
+    from derive.notation.context import Context
+
+_EXAMPLE = r"Write a symbol and its set, as in 'x_i \in \mathbb{R}^{D}'."
+
+
+def parse_range(text: str, context: Context) -> Range:
+    """K for 1..K, or both ends, as in 0..K-1."""
+    reader, tokens = _sizing(context), tokenize(text, context.macros)
+    ends = [reader.read([t for t in part if t.text != ","], len(text)) for part in split(tokens, (r"\dots",))]
+    axis = Range(*[s.ONE, *ends][-2:])
+    numbers = [end.value for end in (axis.first, axis.last) if isinstance(end, s.Number)]
+    is_whole = all(isinstance(node, _WHOLE) for node in walk(axis)) and all(
+        n.denominator == 1 for n in numbers
+    )
+    if len(ends) > 2 or not is_whole or numbers != sorted(numbers) or axis.first == s.INFINITY:
+        raise NotationError(0, f"{text} is not a range of whole numbers.", 'Write "N" for 1..N, or "0..K-1".')
+    return axis
+
+
+_WHOLE = (Range, s.Number, s.Size, Index, s.Symbol, s.Add, s.Neg, s.Mul, s.Pow, s.Constant)
+
+
+def _sizing(context: Context) -> Reader:
+    reader = Reader(context)
+    reader.makes_sizes = True
+    return reader
+
+
+def parse_declaration(text: str, context: Context) -> Declaration:
+    first, *others = parse_declarations(text, context)
+    if others:
+        raise NotationError(0, "this declares several symbols.", "Give each an entry of its own.")
+    return first
+
+
+def parse_declarations(text: str, context: Context) -> list[Declaration]:
+    """Several symbols may share a set: a, b ∈ ℝ. A bound may stand for it: λ > 0."""
+    tokens = tokenize(text, context.macros)
+    signs = [token for token in tokens if token.kind == "sign"]
+    if len(signs) != 1 or signs[0].text not in (r"\in", ">", r"\ge"):
+        for token in tokens:
+            if token.kind == "fault":
+                raise unexpected(token)
+        raise NotationError(signs[-1].start if signs else len(text), "this is not a declaration.", _EXAMPLE)
+    left, right = split(tokens, (signs[0].text,))
+    reader = _sizing(context)
+    if signs[0].text == r"\in":
+        shape, domain = read_set(reader, right, len(text))
+    else:
+        shape, domain = (), Domain(reader.read(right, len(text)), low_open=signs[0].text == ">")
+    declared = []
+    for part in split(left, ","):
+        if (head := read_head(reader, part, context.index)) is None:
+            raise NotationError(part[0].start if part else 0, f"{spell(part)} is not one symbol.", _EXAMPLE)
+        if len(head.indices) + len(shape) > 4:
+            raise NotationError(
+                part[0].start, "this symbol has more than the limit of 4 axes.", "Use fewer indices."
+            )
+        _check_bounds(head, domain, signs[0])
+        declared.append(replace(head, shape=shape, domain=domain))
+    return declared
+
+
+def _check_bounds(head: Declaration, domain: Domain, sign: Token) -> None:
+    own = {index.name for index in head.indices}
+    for bound in filter(None, (domain.low, domain.high)):
+        for name in free_indices(bound).keys() - own:
+            raise NotationError(
+                sign.end, f"the set depends on {name}, which the symbol lacks.", "Give it that index."
+            )
+
+
+def read_head(
+    reader: Reader, tokens: Tokens, index_named: Callable[[str], Index | None]
+) -> Declaration | None:
+    """The name, indices, label and template of the one symbol that the tokens are, if they are one."""
+    cursor = Cursor(tokens, 0)
+    while cursor.peek().text == "{":
+        cursor.open_group()
+    written = Written.take(cursor)
+    tail = cursor.take() if is_group(cursor.peek(), "([") else None
+    if cursor or written.letter.kind != "letter" or (tail and not _is_parameter_list(tail)):
+        return None
+    indices: list[Index] = []
+
+    def holes(tokens: Tokens) -> list[Token]:
+        found = []
+        for token in tokens:
+            if token.kind == "letter" and (index := index_named(token.text)):
+                indices.extend([index] * (index not in indices))
+                token = Token("other", f"#{indices.index(index) + 1}", token.start, token.end)
+            found.append(token._replace(inner=tuple(holes(token.inner))))
+        return found
+
+    raised = [
+        script for script in written.upper if any(index_named(t.text) for t in walk_tokens(script.inner))
+    ]
+    mark, powers = take_labels(reader, [script for script in written.upper if script not in raised])
+    upper = spell(holes(raised))
+    mark = "".join(map(label_word, written.lower)) + mark
+    lower = [spell(holes(item)) for item in written.lower if not label_word(item)]
+    if powers and spell(powers) not in ("^2", "'", "^+", "^-"):
+        return None
+    if (
+        len(raised) > 1
+        or any("#" in part and len(part) > 2 for part in lower)
+        or (upper and upper not in ("^{#1}", "^{(#1)}"))
+    ):
+        return None
+    literal = lower[: next((place for place, part in enumerate(lower) if "#" in part), len(lower))]
+    for part, item in zip(lower, written.lower, strict=False):
+        if (
+            "#" not in part
+            and (part in "ijk" or (part not in literal and part.islower()))
+            and part not in reader.context.sizes
+        ):
+            cause = f"{part} is not a declared index."
+            raise NotationError(item[0].start, cause, f'Add it to `indices`, as in {part} = "N".')
+    ending = upper + spell(powers) + (spell(holes([tail])) if tail else "")
+    name = written.letter.text + subscript(literal) + spell(powers)
+    is_plain = not ending and [f"#{place + 1}" for place in range(len(indices))] == lower[len(literal) :]
+    template = "" if is_plain else written.letter.text + subscript(lower) + ending
+    return Declaration(name, tuple(indices), mark=mark, template=template)
+
+
+def _is_parameter_list(tail: Token) -> bool:
+    for part in split(tail.inner, SEPARATORS):
+        cursor = Cursor(unwrap(split(part, "=")[0]), 0)
+        if Written.take(cursor).letter.kind != "letter" or cursor:
+            return False
+    return True
+
+
+def parse_definition(text: str, context: Context) -> Declaration:
+    tokens = tokenize(text, context.macros)
+    signs = [place for place, token in enumerate(tokens) if token.kind == "sign"]
+    if signs and tokens[signs[0]].text in ("=", ":=", r"\equiv"):
+        if declared := define(tokens[: signs[0]], tokens[signs[0] + 1 :], context, len(text)):
+            return declared
+    raise NotationError(
+        0, "this is not a definition.", r"Put one new symbol on the left, as in 'N_k = \sum_i r_{ik}'."
+    )
+
+
+def define(left: Tokens, right: Tokens, context: Context, end: int) -> Declaration | None:
+    """The symbol on the left as a name for the right side. None if the left is not one symbol."""
+    left = [token for token in left if token.kind != "layout"]
+    entries: list[Tokens] = []
+    if len(left) == 2 and is_group(left[0], "([") and left[1].text == "_":
+        left, entries = list(left[0].inner), items(left[1].inner)
+    if (
+        read_head(
+            Reader(context), left, lambda name: Index(name, Range(s.ONE, s.ONE)) if name in "ijk" else None
+        )
+        is None
+        and read_head(
+            Reader(context), left, lambda name: Index(name, Range(s.ONE, s.ONE)) if name.islower() else None
+        )
+        is None
+    ):
+        return None
+    parameters = {
+        part[0].text for part in split(left[-1].inner, SEPARATORS) if is_group(left[-1], "(") and part
+    }
+    body = _read_body(right, context, parameters, end)
+    free = free_indices(body)
+
+    def index_named(name: str) -> Index | None:
+        return free.get(name) or context.index(name)
+
+    head = read_head(Reader(context), left, index_named)
+    added = [index for item in entries if (index := index_named(spell(item)))]
+    if head is None or len(added) < len(entries):
+        return None
+    indices = (*head.indices, *added)
+    for name in sorted(free.keys() - {index.name for index in indices}):
+        cause = f"the right side depends on {name}, but the symbol on the left does not."
+        raise NotationError(left[0].start, cause, f"Give the symbol the index {name}, or sum over it.")
+    reader = Reader(context)
+    if (shape := reader.shape(body)) is None or (shape.columns and not shape.rows):
+        cause = "the right side is a row vector." if shape else "the shapes on the right side do not fit."
+        raise NotationError(right[0].start, cause, "Define a scalar, a column vector or a matrix.")
+    return replace(head, indices=indices, shape=shape.axes, definition=body)
+
+
+def _read_body(tokens: Tokens, context: Context, parameters: Collection[str], end: int) -> Expr:
+    """A parameter that nobody declared, such as the x of f(x), is a real number."""
+    try:
+        return solve(context, lambda reader: [reader.read(tokens, end)])[0][0]
+    except UndeclaredSymbol as error:
+        if error.symbol not in parameters or context.lookup(error.symbol, 0):
+            raise
+        return _read_body(tokens, context.declare(Declaration(error.symbol)), parameters, end)

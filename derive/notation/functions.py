@@ -1,0 +1,132 @@
+"""Named functions, and how much of what follows is their argument when it has no brackets."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from derive.notation import syntax as s
+from derive.notation.errors import NotationError
+from derive.notation.shapes import SCALAR
+from derive.notation.syntax import Expr
+from derive.notation.tokens import Cursor, Token, is_group, spell, starts_factor, texts
+from derive.notation.vocabulary import FUNCTIONS, TIMES
+
+if TYPE_CHECKING:
+    from derive.notation.grammar import Reader
+
+_USUAL = "a function with no brackets applies to the factors side by side after it"
+
+
+def read_function(reader: Reader, cursor: Cursor) -> Expr:
+    token, scripts = cursor.take(), []
+    while cursor.peek().kind == "script":
+        scripts.append(cursor.take())
+    function = FUNCTIONS[token.text[1:]]
+    if (
+        cursor.peek().text == "{"
+        and is_group(cursor.peek().inner[0], ("(", "[", r"\{"))
+        and len(cursor.peek().inner) == 1
+    ):
+        cursor.open_group()
+    # log (1 - μ)^x is the log of a power, but det(A)^2 is a power of the determinant.
+    is_power = function == "log" and cursor.peek(1).text == "^" and _power_is_inside(reader, cursor.peek(1))
+    if is_group(cursor.peek()) and not is_power and not _is_first_factor(reader, function, cursor):
+        argument = reader.inside(cursor.take())
+    else:
+        argument = _bare_argument(reader, cursor, function)
+    result: Expr = s.Call(function, (argument,))
+    for script in sorted(scripts, key=lambda script: script.text == "^"):
+        result = _with_script(reader, result, script, token)
+    return result
+
+
+def _power_is_inside(reader: Reader, power: Token) -> bool:
+    readings = ("log (a)^2 is read as the log of a square", "log (a)^2 is read as the square of a log")
+    return texts(power.inner) != ["2"] or not reader.choose("square of log", *readings)
+
+
+def _is_first_factor(reader: Reader, function: str, cursor: Cursor) -> bool:
+    """Whether the brackets hold only a part of the argument, as in log (a + b)! or tr (x - m)(x - m)ᵀ."""
+    following = cursor.peek(1)
+    if following.text == "!":
+        return function == "log"
+    if function in ("trace", "det") and following.text == "^":
+        return spell(following.inner) in ("T", r"\top") or (
+            function == "trace" and spell(following.inner) == "-1"
+        )
+    readings = (
+        "brackets after a function hold its whole argument",
+        "a function applies to both brackets after it",
+    )
+    return (
+        is_group(following, "(")
+        and cursor.peek().text == "("
+        and function != "exp"
+        and reader.choose("brackets", *readings)
+    )
+
+
+def _bare_argument(reader: Reader, cursor: Cursor, function: str) -> Expr:
+    if cursor.peek().text == "-":
+        return reader.signed_term(cursor)
+    factors = [reader.factor(cursor)]
+    while cursor:
+        token, start = cursor.peek(), cursor.position
+        if function in ("det", "trace", "diag"):
+            if (
+                token.kind not in ("letter", "group")
+                or reader.shape(factor := reader.factor(cursor)) == SCALAR
+                and reader.shape(reader.multiply(factors)) != SCALAR
+            ):
+                cursor.position = start
+                break
+            factors.append(factor)
+        elif token.text == "/" and (factors == [s.ONE]) != _is_long(reader):
+            cursor.take()
+            factors = [s.Div(reader.multiply(factors), reader.factor(cursor))]
+        elif token.text in TIMES and cursor.peek(1).text not in (r"\log", r"\ln") and _is_long(reader):
+            cursor.take()
+            factors.append(reader.factor(cursor))
+        elif _continues(reader, token, function):
+            factors.append(reader.factor(cursor))
+            if reader.shape(factors[-1]) != SCALAR and not isinstance(factors[-1], s.Transpose):
+                cursor.position = start
+                return reader.multiply(factors[:-1])
+        else:
+            break
+    return reader.multiply(factors)
+
+
+def _continues(reader: Reader, token: Token, function: str) -> bool:
+    if not starts_factor(token) or (token.kind == "function" and (function, token.text) not in _NESTED):
+        return False
+    if token.kind == "operator" and token.text != r"\prod":
+        return _is_long(reader)
+    return not reader.choose(
+        "short argument", _USUAL, "a function with no brackets applies to one factor only"
+    )
+
+
+_NESTED = (("log", r"\exp"), ("log", r"\det"))
+
+
+def _is_long(reader: Reader) -> bool:
+    return reader.choose(
+        "long argument", _USUAL, "a function with no brackets applies to the rest of its term"
+    )
+
+
+def _with_script(reader: Reader, call: Expr, script: Token, name: Token) -> Expr:
+    value = reader.read(script.inner, script.end)
+    if script.text == "^" and isinstance(value, s.Number):
+        return s.Pow(call, value)
+    if script.text == "_" and name.text == r"\log" and isinstance(call, s.Call):
+        meaning = s.Div(call, s.Call("log", (value,)))
+        return (
+            call
+            if value == s.E
+            else s.Shorthand(r"\log_{#1}\left(#2\right)", (value, *call.arguments), meaning)
+        )
+    raise NotationError(
+        script.start, f"this script on {name.text} cannot be read.", "Put it after the argument."
+    )

@@ -1,0 +1,107 @@
+"""What follows an operand: powers, transposes, labels, entries and factorials."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from derive.notation import limits
+from derive.notation import syntax as s
+from derive.notation.calls import entry
+from derive.notation.errors import NotationError
+from derive.notation.forms import items
+from derive.notation.labels import marked, take_labels
+from derive.notation.shapes import SCALAR
+from derive.notation.syntax import Expr
+from derive.notation.tokens import Cursor, Token, spell, texts, unexpected
+
+if TYPE_CHECKING:
+    from derive.notation.grammar import Reader
+
+
+def read_scripts(reader: Reader, cursor: Cursor, base: Expr) -> Expr:
+    while (token := cursor.peek()).kind == "script" or token.text in ("'", "!"):
+        cursor.take()
+        reader.work += 1
+        if token.text == "!":
+            limits.check_factorial(base, token.start)
+            base = s.Call("factorial", (base,))
+        elif token.text == "_":
+            base = _subscript(reader, base, token)
+        elif cursor.peek().text == "_" and reader.shape(base) == SCALAR:
+            base = superscript(reader, _subscript(reader, base, cursor.take()), token)  # ‖x‖²₂
+        else:
+            base = superscript(reader, base, token)
+    return base
+
+
+def _subscript(reader: Reader, base: Expr, script: Token) -> Expr:
+    if isinstance(base, s.Call) and base.function == "norm":
+        return _norm(reader, base, script)
+    shape, indices = reader.shape(base), items(script.inner)
+    if shape is not None and not 0 < len(indices) <= len(shape.axes):
+        cause = f"the subscript {spell(script.inner)} does not fit the shape of what it stands on."
+        raise reader.doubt or NotationError(
+            script.start, cause, "A vector takes one index, and a matrix two."
+        )
+    slots = shape.axes if shape else [None] * len(indices)
+    return entry(base, tuple(reader.subscript(*pair) for pair in zip(indices, slots, strict=False)))
+
+
+def _norm(reader: Reader, norm: s.Call, script: Token) -> Expr:
+    kind, (operand,) = spell(script.inner), norm.arguments
+    axes = (reader.shape(operand) or SCALAR).axes
+    if kind == "F" or (kind == "2" and len(axes) < 2):
+        return norm
+    if len(axes) == 1 and kind in ("1", r"\infty"):
+        index = s.Index(r"\jmath", axes[0])
+        meaning = s.BigOp("sum" if kind == "1" else "max", index, s.Call("abs", (entry(operand, (index,)),)))
+        return s.Shorthand(rf"\lVert #1 \rVert_{{{kind}}}", (operand,), meaning)
+    remedy = "The norms that are read are 1, 2 and \\infty for a vector, and F for a matrix."
+    raise NotationError(script.start, f"the norm {kind} is not known.", remedy)
+
+
+def superscript(reader: Reader, base: Expr, script: Token) -> Expr:
+    if script.text == "'":
+        if reader.shape(base) != SCALAR:
+            return s.Transpose(base)
+        if not isinstance(base, s.Symbol) or base.declaration.definition is not None:
+            raise NotationError(
+                script.start, "a prime on a scalar cannot be read.", r"Write \frac{d}{dx} for a derivative."
+            )
+        return marked(base, "'") or base
+    if marked(base, "") is not None:
+        mark, left = take_labels(reader, [script])
+        if mark:
+            return reader.raise_to(marked(base, mark) or base, left)
+    elif take_labels(reader, [script])[0] and not (
+        len(script.inner) == 1 and script.inner[0].inner[:1] and script.inner[0].inner[0].kind == "number"
+    ):
+        if texts(script.inner) == ["t"] and reader.shape(base) != SCALAR:
+            return s.Transpose(base)
+        raise NotationError(
+            script.start, "this label stands on more than one symbol.", "Put it on each symbol."
+        )
+    written = texts(script.inner)
+    if written[-1:] in (["T"], [r"\top"]) and written[:-1] in ([], ["-"], ["-", "1"]):
+        if (transposed := _transposed(reader, base, written[-1])) is not None:
+            return s.Pow(transposed, s.Neg(s.ONE)) if written[:-1] else transposed
+    if not written:
+        raise unexpected(Token("other", "", script.end, script.end))
+    outer, reader.in_subscript = reader.in_subscript, False
+    exponent = reader.read(script.inner, script.end)
+    reader.in_subscript = outer
+    limits.check_power(base, exponent, script.start)
+    return s.Pow(base, exponent)
+
+
+def _transposed(reader: Reader, base: Expr, sign: str) -> Expr | None:
+    """None where T is a number, and so an exponent."""
+    shape = reader.shape(base)
+    declared = reader.context.lookup("T", 0)
+    is_number = sign == "T" and reader.knows("T") and not (declared and declared.shape)
+    if shape == SCALAR:
+        return None if is_number else base
+    readings = ("^T is read as a transpose", "^T is read as a power")
+    if is_number and shape and shape.rows == shape.columns and reader.choose("transpose", *readings):
+        return None
+    return s.Transpose(base)

@@ -1,0 +1,375 @@
+"""One display, split into chains of relations. Nothing here depends on what the symbols mean."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from derive.notation import vocabulary as v
+from derive.notation.lexer import tokenize
+from derive.notation.tokens import Token, Tokens, has_sign, is_group, spell, split, texts, walk_tokens
+
+if TYPE_CHECKING:
+    from derive.notation.context import Context
+
+_OPERATORS = frozenset(("+", "-", "/", r"\pm", r"\circ", *v.TIMES))
+_DEFINING = (":=", "=:", r"\equiv", r"\leftarrow")
+_PUNCTUATION = (",", ";", ".", ":")
+_RESTRICTS = re.compile(r"\b(if|when|whenever|unless|provided|assuming|only|otherwise|except)\b")
+
+
+@dataclass(frozen=True)
+class Side:
+    tokens: tuple[Token, ...]
+    start: int
+    end: int
+
+    @property
+    def latex(self) -> str:
+        return spell(self.tokens)
+
+    @property
+    def empty(self) -> bool:
+        return not self.tokens
+
+    def __add__(self, other: Side) -> Side:
+        return Side(self.tokens + other.tokens, self.start, other.end)
+
+
+@dataclass(frozen=True)
+class Sign:
+    comparison: str  # a Comparison, or "in", "sim", "to" or "order", which cannot be checked
+    offset: int
+    defines: bool = False
+    latex: str = "="
+    note: str = ""  # what is written above it
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A chain of relations. With no sign, it is mathematics that claims nothing."""
+
+    sides: tuple[Side, ...]
+    signs: tuple[Sign, ...] = ()
+    conditions: tuple[Side, ...] = ()
+    arrow: str = ""  # "implies", "implied", "iff" or "therefore", if one stands before it
+    words: str = ""
+    aside: bool = False  # a reason given beside a chain, and no part of it
+
+    @property
+    def continues(self) -> bool:
+        """Whether it opens with a sign, and so resumes an earlier chain."""
+        return bool(self.signs) and self.sides[0].empty
+
+    @property
+    def extends(self) -> bool:
+        """Whether it opens with an operator, and so may be the rest of an earlier side."""
+        return not self.arrow and not self.sides[0].empty and self.sides[0].tokens[0].text in _OPERATORS
+
+
+def parse_statements(text: str, context: Context, start: int = 0) -> tuple[Statement, ...]:
+    """Raises NotationError only past a limit; a side that is at fault raises when it is read."""
+    return split_statements(tokenize(text, context.macros, start))
+
+
+def split_statements(tokens: Tokens) -> tuple[Statement, ...]:
+    splitter = _Splitter()
+    rows = [row for row in split(list(_flatten(tokens)), (r"\\",)) if _content(row)]
+    for row in rows:
+        splitter.add_row(row)
+    return tuple(statement for draft in splitter.drafts for statement in draft.finish())
+
+
+def _flatten(tokens: Tokens) -> Iterator[Token]:
+    """Open the environments that only lay out rows."""
+    for place, token in enumerate(tokens):
+        stands_alone = not place or tokens[place - 1].kind in ("arrow", "words", "layout")
+        holds_rows = token.text in v.ROW_ENVIRONMENTS or (stands_alone and _is_system(token))
+        if (token.kind == "environment" and holds_rows) or (token.text == "{" and has_sign(token.inner)):
+            yield from _flatten(token.inner)
+        else:
+            yield token
+
+
+def _is_system(token: Token) -> bool:
+    return token.text in ("array", "cases", "matrix") and has_sign(token.inner)
+
+
+def _content(tokens: Tokens) -> list[Token]:
+    return [token for token in tokens if token.kind != "layout"]
+
+
+def _word_list(text: str) -> list[str]:
+    return re.findall(r"[a-z]+", text.lower().replace("s.t.", "st"))
+
+
+@dataclass
+class _Draft:
+    tokens: list[Token] = field(default_factory=list)
+    conditions: list[list[Token]] = field(default_factory=list)
+    asides: list[_Draft] = field(default_factory=list)
+    arrow: str = ""
+    words: str = ""
+    aside: bool = False
+    indented: bool = False  # whether it began after an &
+
+    @property
+    def is_open(self) -> bool:
+        """Whether an operand must come next."""
+        return bool(self.tokens) and (self.tokens[-1].kind == "sign" or self.tokens[-1].text in _OPERATORS)
+
+    def finish(self) -> Iterator[Statement]:
+        conditions = tuple(_side(tokens, 0) for tokens in self.conditions if tokens)
+        if self.tokens:
+            sides, signs = _chain(self.tokens)
+            yield Statement(sides, signs, conditions, self.arrow, self.words, self.aside)
+        else:
+            yield from (Statement((condition,)) for condition in conditions)
+        for aside in self.asides:
+            yield from aside.finish()
+
+
+def _side(tokens: Tokens, place: int) -> Side:
+    return Side(tuple(tokens), tokens[0].start, tokens[-1].end) if tokens else Side((), place, place)
+
+
+def _chain(tokens: list[Token]) -> tuple[tuple[Side, ...], tuple[Sign, ...]]:
+    marks = [token for token in tokens if token.kind == "sign"]
+    parts = split(tokens, {mark.text for mark in marks})
+    places = [tokens[0].start] + [mark.end for mark in marks]
+    signs = [Sign(v.SIGNS[m.text], m.start, m.text in _DEFINING, m.text, _note(m)) for m in marks]
+    if len(signs) == 1 and _is_run(parts[1]):
+        signs = [replace(signs[0], comparison="in")]
+    return tuple(map(_side, parts, places)), tuple(signs)
+
+
+def _note(sign: Token) -> str:
+    return re.sub(r"\\(mathrm|text)|[{} ]", "", spell(sign.inner))
+
+
+def _is_run(tokens: Tokens) -> bool:
+    """1, ..., K"""
+    return bool(tokens) and tokens[0].kind == "number" and bool({r"\dots", ","} & set(texts(tokens[1:2])))
+
+
+def _is_restriction(piece: Tokens) -> bool:
+    """A bound on one symbol, such as t ≥ 1, i ≠ j or k = 1, ..., K."""
+    signs = [token.text for token in piece if token.kind == "sign"]
+    sides = split(piece, set(signs))
+    if not signs or not sides[0] or not set(signs) <= {"=", "<", ">", r"\le", r"\ge", r"\ne", r"\in"}:
+        return False
+    if signs == [r"\in"] or signs == ["="]:
+        return _is_simple(sides[0]) and (signs == [r"\in"] or _is_run(sides[1]))
+    return "=" not in signs and all(map(_is_simple, sides))
+
+
+def _is_simple(side: Tokens) -> bool:
+    return sum(token.kind == "letter" for token in side) <= 1 and not any(
+        t.kind in ("group", "operator", "function") for t in side
+    )
+
+
+class _Splitter:
+    """Rows are cut into pieces at commas, words, arrows and wide spaces; each piece then finds its place."""
+
+    def __init__(self) -> None:
+        self.drafts = [_Draft()]
+        self.target: list[Token] | None = None  # the condition or the aside that is being written
+
+    @property
+    def current(self) -> _Draft:
+        return self.drafts[-1]
+
+    def begin(self) -> _Draft:
+        if self.current.tokens:
+            self.drafts.append(_Draft())
+        self.target = None
+        return self.current
+
+    def add_row(self, row: list[Token]) -> None:
+        self.target = None
+        indented, gap = row[0].text == "&", r"\\"
+        for separator, piece in _pieces(row):
+            if separator is not None:
+                gap = self._separate(separator, gap, piece)
+            if piece:
+                self._place(piece, gap, indented)
+                gap = ""
+
+    def _separate(self, token: Token, gap: str, following: list[Token]) -> str:
+        """Act on what stands between two pieces, and say how strongly it parts them."""
+        if token.kind == "arrow":
+            self.begin().arrow = v.ARROWS[token.text]
+            return "new"
+        if token.text == r"\forall":
+            self._condition([token])
+        elif token.kind == "words":
+            return self._words(token, gap, following)
+        elif token.text == ":" and not self.current.tokens:
+            self.target = None
+        elif token.text in _PUNCTUATION:
+            return gap if gap == "new" else token.text
+        return gap or token.text
+
+    def _condition(self, tokens: list[Token]) -> None:
+        self.target = tokens
+        self.current.conditions.append(tokens)
+
+    def _words(self, token: Token, gap: str, following: list[Token]) -> str:
+        words = _word_list(token.text)
+        first = words[0] if words else ""
+        if (
+            words in (["iff"], ["if", "and", "only", "if"])
+            or first in v.ARROW_WORDS
+            or words[-1:] in (["get"], ["gives"])
+        ):
+            draft = self.begin()
+            draft.arrow, draft.words = (
+                ""
+                if draft.conditions
+                else "iff"
+                if "if" in first
+                else "implies"
+                if first == "implies"
+                else "therefore",
+                token.text,
+            )
+            return "new"
+        is_condition = first in v.CONDITION_WORDS and (
+            following or first != "for" or {"all", "some"} & set(words)
+        )
+        in_condition = self.target is not None and any(
+            self.target is part for part in self.current.conditions
+        )
+        if (
+            is_condition
+            or _RESTRICTS.search(token.text.lower())
+            or (first in ("where", "with") and _is_restriction(following))
+        ):
+            self._condition([token])
+        elif in_condition and self.target is not None:
+            self.target.append(token)
+        elif self.current.is_open and not following:
+            self.current.tokens.append(token)
+        elif self.current.is_open or not following or following[0].kind == "sign":
+            if not self.current.tokens:
+                self.current.words = token.text
+            elif self.current.is_open or (following and not gap):
+                self.current.tokens.append(token)
+            return gap
+        elif self.current.tokens and gap != r"\\" and (first in v.REASON_WORDS or not has_sign(following)):
+            self.current.asides.append(_Draft(words=token.text, aside=True))
+            self.target = self.current.asides[-1].tokens
+        else:
+            self.begin().words = token.text
+            return "new"
+        return ""
+
+    def _place(self, piece: list[Token], gap: str, indented: bool) -> None:
+        draft, first = self.current, piece[0]
+        if self.target is not None and not self._ends_target(piece, gap):
+            self.target += [Token("other", ",", first.start, first.start)] * bool(gap and self.target) + piece
+        elif draft.tokens and gap and not draft.is_open and self._remark(piece):
+            pass
+        elif not draft.tokens or self._joins(piece, gap, indented):
+            self.target = None
+            if draft.is_open and gap == r"\\" and first.text == draft.tokens[-1].text:
+                draft.tokens.pop()  # a sign or an operator, repeated across the line break
+            draft.indented = draft.indented if draft.tokens else indented
+            draft.tokens += piece
+        elif (
+            gap != r"\\"
+            and has_sign(draft.tokens)
+            and _is_restriction(piece)
+            and not _is_restriction(draft.tokens)
+        ):
+            self._condition(piece)
+        else:
+            draft = self.begin()
+            draft.tokens, draft.indented = piece, indented
+
+    def _ends_target(self, piece: list[Token], gap: str) -> bool:
+        """Whether a piece after a condition is no more of it: in ∀k, a = b it is the statement."""
+        if (
+            not gap
+            or not self.target
+            or self.target[-1].kind == "words"
+            or self.target[-1].text == r"\forall"
+        ):
+            return False
+        is_more = _is_restriction(piece) or (not has_sign(piece) and len(piece) == 1)
+        return piece[0].kind == "sign" or not (
+            is_more or (self.current.tokens and gap == "," and _is_simple(split(piece, "=")[0]))
+        )
+
+    def _remark(self, piece: list[Token]) -> bool:
+        """Take up a remark in brackets beside a chain: a label, a reason or a condition."""
+        is_bracketed = len(piece) == 1 and is_group(piece[0], "([")
+        inner = piece[0].inner if is_bracketed else piece
+        has_words = any(token.kind == "words" or token.text.startswith(r"\mathrm{") for token in inner)
+        if is_bracketed and (_is_restriction(inner) or texts(inner[:1]) == [r"\forall"]):
+            self.current.conditions.append(list(inner))
+        elif is_bracketed and (has_sign(inner) or any(token.kind == "words" for token in inner)):
+            nested = _Splitter()
+            nested.add_row(list(inner))
+            for draft in nested.drafts:
+                self.current.conditions += draft.conditions
+                self.current.asides.append(replace(draft, conditions=[], aside=True, arrow=""))
+        else:
+            is_label = is_bracketed and all(token.kind == "number" or token.text == "*" for token in inner)
+            return (
+                is_label
+                or (has_words and len(inner) == 1 and inner[0].text != r"\mathrm{const}")
+                or not list(walk_tokens(inner))
+            )
+        return True
+
+    def _joins(self, piece: list[Token], gap: str, indented: bool) -> bool:
+        draft, first = self.current, piece[0]
+        if gap == "new":
+            return False
+        if not gap or draft.is_open or first.kind == "sign":
+            return True
+        if gap in _PUNCTUATION:
+            return first.text == "+" and not has_sign(piece)
+        hangs = gap == r"\\" and indented and not draft.indented and has_sign(draft.tokens)
+        if first.text in _OPERATORS:
+            return first.text != "-" or hangs or not has_sign(piece)
+        if gap == r"\\":
+            return hangs and not has_sign(piece)
+        return not (has_sign(piece) and has_sign(draft.tokens)) and not (has_sign(piece) and gap == r"\quad")
+
+
+def _pieces(row: list[Token]) -> list[tuple[Token | None, list[Token]]]:
+    """Each piece with the separator before it. An & beside a sign, and commas in 1, ..., K, part nothing."""
+    pieces: list[tuple[Token | None, list[Token]]] = [(None, [])]
+    for place, token in enumerate(row):
+        before, after = pieces[-1][1], row[place + 1 : place + 2]
+        in_run = (
+            token.text == ","
+            and before
+            and after
+            and (
+                r"\dots" in (before[-1].text, after[0].text)
+                or (
+                    before[-1].kind == after[0].kind == "number"
+                    and has_sign(before)
+                    and texts(row[place + 2 : place + 3]) in ([], [","], [r"\dots"], ["."])
+                )
+            )
+        )
+        if (
+            token.text == "&"
+            and before
+            and (before[-1].kind == "sign" or (after and after[0].kind == "sign"))
+        ):
+            continue
+        if not in_run and (
+            token.kind in ("layout", "words", "arrow") or token.text in (*_PUNCTUATION, r"\forall")
+        ):
+            pieces.append((token, []))
+        else:
+            before.append(token)
+    return pieces
