@@ -62,7 +62,8 @@ def _by_nature(atom: f.Atom) -> Interval:
         case "index" | "symbol":
             (low, low_open), (high, high_open) = _ends(atom)
             below, above = REAL if low is None else bounds(low), REAL if high is None else bounds(high)
-            return Interval(below.low, above.high, below.low_open or low_open, above.high_open or high_open)
+            ends = below.low, above.high, below.low_open or low_open, above.high_open or high_open
+            return Interval(*ends, punctured=bool(atom.two_values) and 0 not in atom.two_values)
         case "size":
             assert isinstance(atom.source, Size)
             return Interval(atom.source.least)

@@ -27,6 +27,8 @@ def remade(atom: f.Atom, args: Sequence[f.Poly], bound: tuple[f.Atom, ...]) -> f
         case "log":
             return powers.log(args[0])
         case "power":
+            if not signs.is_integer(args[1]) and signs.bounds(atom.args[0]).low < 0:
+                raise scope.Unsupported("a power of a negative number that no longer shows that it is whole")
             return powers.raised(*args)
         case "equal":
             return indicators.equal(args[0])
