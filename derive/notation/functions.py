@@ -87,7 +87,7 @@ def _bare_argument(reader: Reader, cursor: Cursor, function: str) -> Expr:
         elif token.text in TIMES and cursor.peek(1).text not in (r"\log", r"\ln") and _is_long(reader):
             cursor.take()
             factors.append(reader.factor(cursor))
-        elif _continues(reader, token, function):
+        elif _continues(reader, token, function, factors[0]):
             factors.append(reader.factor(cursor))
             if reader.shape(factors[-1]) != SCALAR and not isinstance(factors[-1], s.Transpose):
                 cursor.position = start
@@ -97,12 +97,12 @@ def _bare_argument(reader: Reader, cursor: Cursor, function: str) -> Expr:
     return reader.multiply(factors)
 
 
-def _continues(reader: Reader, token: Token, function: str) -> bool:
+def _continues(reader: Reader, token: Token, function: str, first: Expr) -> bool:
     if not starts_factor(token) or (token.kind == "function" and (function, token.text) not in _NESTED):
         return False
     if token.kind == "operator" and token.text != r"\prod":
         return _is_long(reader)
-    return not reader.choose(
+    return isinstance(first, s.Number) or not reader.choose(
         "short argument", _USUAL, "a function with no brackets applies to one factor only"
     )
 

@@ -164,7 +164,7 @@ def build(reader: Reader, match: Match, written: Written, cursor: Cursor) -> Exp
         indices = tuple(reader.subscript(*pair) for pair in zip(items, declared.axes, strict=False))
     except UndeclaredSymbol:
         raise undeclared(written) from None
-    if not indices and declared.indices:
+    if not indices and declared.indices and "_" not in declared.name:
         reader.doubt = reader.doubt or undeclared(written)
     symbol = s.Symbol(declared, indices)
     if entry := _entry_of_power(reader, symbol, match.upper, written.upper_first):
