@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from derive.checking.marks import drop_marks, unmarked
 from derive.checking.symbols import derivatives_in, symbols_of, written_symbols
 from derive.em.definitions import posterior
 from derive.em.model import Model
+from derive.lazy import lazy
 from derive.notation import syntax as s
 from derive.notation.building import equation, negate, symbol
 from derive.notation.syntax import Declaration, Expr, Relation, Symbol
@@ -36,18 +36,16 @@ class Answers:
 
     model: Model
 
-    @cached_property
+    @lazy
     def responsibility(self) -> Relation:
         return equation(symbol(self.model.responsibility), posterior(self.model))
 
-    @cached_property
+    @lazy
     def solution(self) -> tuple[Relation, ...]:
         """What the kernel has proved of the M-step: closed forms, unsolved equations and multipliers."""
-        from derive.em.deriver import derive_em
+        from derive.em.deriver import proved_solution
 
-        proved = [update for update in derive_em(self.model).updates if update.verdict == "proved"]
-        found = (equation(u.symbol, u.value) if u.value else u.equation for u in proved)
-        return tuple(relation for relation in found if relation)
+        return proved_solution(self.model)
 
     def subject(self, claim: Relation) -> Symbol | None:
         """The parameter or responsibility that an equation gives, if it gives one."""
@@ -60,17 +58,17 @@ class Answers:
         return None
 
     def at_current_values(
-        self, claim: Relation, kept: Iterable[Declaration], subject: Symbol | None
+        self, claim: Relation, kept: Collection[Declaration], subject: Symbol | None
     ) -> Relation:
         """An E-step is at one iteration throughout. An update is in the new values, so an old mark stays."""
         unknowns = self.model.unknowns
         if subject is None:
-            return drop_marks(claim, set(kept))
+            return drop_marks(claim, kept)
         if unmarked(subject.declaration) != self.model.responsibility:
-            return drop_marks(claim, (), unknowns, subject.declaration.mark)
+            return drop_marks(claim, kept, unknowns, subject.declaration.mark)
         marks = {d.mark for d in written_symbols(claim) if d.mark and unmarked(d) in unknowns}
         return (
-            drop_marks(claim, (), unknowns, min(marks, key=len, default=""))
+            drop_marks(claim, kept, unknowns, min(marks, key=len, default=""))
             if len(marks) < 2
             else (drop_marks(claim, [d for d in written_symbols(claim) if unmarked(d) in unknowns]))
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from derive.checking import prose
 from derive.checking.result import Aside
@@ -12,11 +13,10 @@ from derive.notation.document_formula import Formula
 from derive.notation.errors import NotationError
 from derive.notation.reading import Reading, read_step
 from derive.notation.statements import Side, Sign, Statement, parse_statements
+from derive.notation.tokens import NOTHING
 from derive.proof.verdicts import Step, Verdict
 
 ARROWS = ("implies", "iff")
-_NAME_OR_COUNT = re.compile(r"[A-Za-z]'*|[-+]?\d+")
-_LIST = re.compile(r"\\dots|\.\.|^\\\{.*\\\}(?:[_^].*)?$|^[-+\w\s]+[,:][-+\w\s,]+$")
 _STARTS_ITS_LINE = re.compile(r"(?:^|\n|\\\\|\$)[\s>*+-]*$")
 
 
@@ -25,6 +25,7 @@ class Link:
     statement: Statement
     position: int  # of its sign in the statement
     formula: Formula
+    base: int  # the offset at which the formula starts; offsets run on from one formula to the next
     chain: int  # shared by a statement and those that resume it
     lead: str  # the words before the statement
     resumed: bool
@@ -53,7 +54,11 @@ class Link:
 
     @property
     def line(self) -> int:
-        return self.formula.position(self.sign.offset)[0]
+        return self.formula.position(self.sign.offset - self.base)[0]
+
+    @property
+    def checked(self) -> bool:
+        return self.formula.checked(self.sign.offset - self.base)
 
     @property
     def latex(self) -> str:
@@ -64,7 +69,7 @@ class Link:
 
     def place(self, step: Step) -> Step:
         """The step, standing where this link does."""
-        line, column = self.formula.position(self.sign.offset)
+        line, column = self.formula.position(self.sign.offset - self.base)
         return replace(
             step, latex=self.latex, line=line, column=step.column or column, file=self.formula.file
         )
@@ -77,6 +82,7 @@ class Link:
 class _Passage:
     statement: Statement
     formula: Formula
+    base: int
     lead: str
     resumes: "_Passage | None" = None
     chain: int = 0
@@ -85,7 +91,7 @@ class _Passage:
     def stands_alone(self) -> bool:
         """Whether it belongs to the line of argument, and is no remark within a sentence."""
         alone = self.formula.display or bool(_STARTS_ITS_LINE.search(self.formula.before))
-        return alone and not re.search(r"\bwhere\W*$", self.lead)
+        return alone and not self.statement.aside and not re.search(r"\bwhere\W*$", self.lead)
 
 
 def links_of(document: Document, context: Context, *, grading: bool) -> Iterator[Link | Aside | Step]:
@@ -93,7 +99,9 @@ def links_of(document: Document, context: Context, *, grading: bool) -> Iterator
     items = list(_passages(document, context, grading))
     stated = [item for item in items if isinstance(item, _Passage) and item.statement.signs]
     follows = _predecessors(stated)
-    before_arrows = {follows[one.chain] for one in stated if one.statement.arrow in ARROWS}
+    before_arrows = {
+        follows[one.chain] for one in stated if one.statement.arrow in ARROWS and not one.statement.words
+    }
     for item in items:
         if not isinstance(item, _Passage):
             yield item
@@ -102,7 +110,7 @@ def links_of(document: Document, context: Context, *, grading: bool) -> Iterator
         if item.resumes:
             statement = replace(statement, sides=(item.resumes.statement.sides[-1], *statement.sides[1:]))
         if reason := _claims_nothing(statement, item):
-            start, end = statement.sides[0].start, statement.sides[-1].end
+            start, end = statement.sides[0].start - item.base, statement.sides[-1].end - item.base
             latex = " ".join(formula.text[start:end].split())
             yield Aside(latex, reason, formula.position(start)[0], formula.file)
             continue
@@ -112,6 +120,7 @@ def links_of(document: Document, context: Context, *, grading: bool) -> Iterator
                 statement,
                 position,
                 formula,
+                item.base,
                 item.chain,
                 item.lead,
                 resumed,
@@ -125,17 +134,18 @@ def _passages(document: Document, context: Context, grading: bool) -> Iterator[_
     main: _Passage | None = None
     latest: _Passage | None = None
     count = 0
-    for formula in document.formulas:
+    bases = accumulate((len(formula.text) + 1 for formula in document.formulas), initial=0)
+    for formula, base in zip(document.formulas, bases, strict=False):
         if latest and latest.formula.part != formula.part:
             main = latest = None
         try:
             if formula.fault:
-                raise NotationError(0, formula.fault)
-            statements = parse_statements(formula.text, context)
+                raise NotationError(base, formula.fault)
+            statements = parse_statements(formula.text, context, base)
         except NotationError as error:
             main = latest = None
             if grading or formula.checked(0):
-                line, column = formula.position(error.offset)
+                line, column = formula.position(max(error.offset - base, 0))
                 latex = " ".join(formula.text[:200].split())
                 yield Step(latex, Verdict.UNREAD, error.cause, line, column=column, file=formula.file)
             continue
@@ -150,10 +160,10 @@ def _passages(document: Document, context: Context, grading: bool) -> Iterator[_
                 earlier = (main or latest) if statement.continues else None
             count += 1
             lead = f"{'' if place else formula.before} {statement.words}"
-            passage = _Passage(statement, formula, lead, earlier, earlier.chain if earlier else count)
+            passage = _Passage(statement, formula, base, lead, earlier, earlier.chain if earlier else count)
             if earlier or passage.stands_alone:
                 main = latest = passage
-            elif statement.signs:
+            elif statement.signs and not statement.aside:
                 latest = passage
                 main = main if main and main.formula.display else None
             yield passage
@@ -192,6 +202,12 @@ def _claims_nothing(statement: Statement, passage: _Passage) -> str:
         return "is part of a sentence"
     if statement.arrow or passage.resumes:
         return ""
-    if _NAME_OR_COUNT.fullmatch(sides[0]) and len(sides) == 2 and _LIST.search(sides[1]):
-        return "" if re.search(r"\+\s*\\dots|\\dots\s*\+", sides[1]) else "gives a range or a list"
-    return ""
+    return "names a list or a set" if any(map(_is_a_list, statement.sides)) else ""
+
+
+def _is_a_list(side: Side) -> bool:
+    """{π, μ}, (x₁, …, x_N) or {x_i}ᵢ"""
+    group, *scripts = side.tokens or [NOTHING]
+    if group.kind != "group" or any(token.kind != "script" for token in scripts):
+        return False
+    return any(token.text == "," for token in group.inner) or (group.text == r"\{" and bool(scripts))

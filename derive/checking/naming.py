@@ -1,18 +1,19 @@
 """Definitions: lines that give a name to something."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from derive.checking import prose
-from derive.checking.answers import Answers
+from derive.checking.answers import Answers, named_by
 from derive.checking.links import Link
 from derive.checking.marks import drop_marks
-from derive.checking.symbols import written_symbols
+from derive.checking.symbols import symbols_of, written_symbols
 from derive.evaluator.probing import holds
 from derive.notation.building import equation, symbol
 from derive.notation.context import Context
 from derive.notation.errors import NotationError, UndeclaredSymbol
-from derive.notation.reading import read_definition
+from derive.notation.reading import read_definition, read_side
 from derive.notation.statements import Side
 from derive.notation.syntax import Declaration, Relation, Symbol
 from derive.proof.judge import assume
@@ -20,6 +21,7 @@ from derive.proof.verdicts import Step, Verdict
 
 _GREEK = re.compile(r"\\(?:lambda|alpha|beta|gamma|eta|nu|mu|xi|kappa|rho)")
 _MOST_MULTIPLIERS = 3
+_LONGEST_NAME = 6  # tokens
 
 Definition = tuple[Declaration, Context]  # the context has any multipliers that the definition brings in
 
@@ -39,14 +41,31 @@ class Names:
         self._used.update(declared.name for declared in written_symbols(claim))
 
     def define(self, link: Link) -> Step | None:
-        """The step, if the link defines a fresh symbol."""
-        if link.sign.comparison != "=":
-            return None
-        if link.first and (found := _definition(link.left, link.right, self.context, link.lead)):
-            return self._adopt(link, *found)
+        """The step, if the link defines a fresh symbol. A marked value of a known one is first a claim."""
         names_a_result = link.last and (link.sign.defines or link.left.latex.count("\\") > 1)
-        if names_a_result and (found := _definition(link.right, link.left, self.context, link.lead)):
-            return self._adopt(link, *found)
+        ways = [(link.left, link.right)] * link.first + [(link.right, link.left)] * names_a_result
+        for name, meaning in ways if link.sign.comparison == "=" else ():
+            if not self._marked(name) and (found := _definition(name, meaning, self.context, link.lead)):
+                return self._adopt(link, *found)
+        return None
+
+    def define_marked(self, link: Link) -> Step | None:
+        """The step, if the link defines a marked value of a symbol that has no definition itself."""
+        marked = link.first and link.sign.comparison == "=" and self._marked(link.left)
+        if not marked or marked.definition:
+            return None
+        with suppress(NotationError):
+            found = _definition(link.left, link.right, self.context, link.lead)
+            if found and marked not in symbols_of(symbol(found[0])):
+                return self._adopt(link, *found)
+        return None
+
+    def _marked(self, name: Side) -> Declaration | None:
+        """The symbol, if the side is a known one with a mark."""
+        with suppress(NotationError):
+            named = read_side(name, self.context) if len(name.tokens) < _LONGEST_NAME else None
+            if (found := named and named_by(named)) and found.declaration.mark:
+                return found.declaration
         return None
 
     def redefine(self, link: Link, claim: Relation) -> Step | None:
@@ -56,9 +75,8 @@ class Names:
         old = claim.left.declaration
         if old not in self._written or (old.name in self._used and not self._is_another_function(link, old)):
             return None
-        without = replace(self.context, declarations=tuple(d for d in self.context.declarations if d != old))
         try:
-            found = _definition(link.left, link.right, without, link.lead)
+            found = _definition(link.left, link.right, self.context, link.lead, shadow=True)
         except NotationError:
             return None
         return found and self._adopt(link, *found)
@@ -75,7 +93,7 @@ class Names:
             self.context = context.declare(own)
             return None
         extended = context.declare(declared)
-        claim = drop_marks(link.readings(extended)[0].relation, ())
+        claim = drop_marks(link.readings(extended)[0].relation, {declared})
         if claim.where:
             raise NotationError(link.sign.offset, "a definition cannot have a condition.", "Use `cases`.")
         has_a_value = equation(symbol(declared), symbol(declared))
@@ -96,10 +114,12 @@ class Names:
         )
 
 
-def _definition(name: Side, meaning: Side, context: Context, lead: str) -> Definition | None:
+def _definition(
+    name: Side, meaning: Side, context: Context, lead: str, *, shadow: bool = False
+) -> Definition | None:
     for _ in range(_MOST_MULTIPLIERS + 1):
         try:
-            declared = read_definition(name, meaning, context)
+            declared = read_definition(name, meaning, context, shadow=shadow)
         except UndeclaredSymbol as error:
             if not _is_multiplier(error, name, meaning, lead):
                 raise
@@ -107,7 +127,12 @@ def _definition(name: Side, meaning: Side, context: Context, lead: str) -> Defin
             continue
         if declared is None or declared.definition is None:
             return None
-        return replace(declared, definition=drop_marks(equation(declared.definition), ()).left), context
+        kept = [known for known in context.declarations if known.mark]
+        value = drop_marks(equation(declared.definition), kept).left
+        arguments = (
+            d for d in written_symbols(value) if not (d.mark or context.lookup(d.name, len(d.indices)))
+        )
+        return replace(declared, definition=value), context.declare(*arguments)
     return None
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from derive.checking import prose
 from derive.checking.argument import Argument, Chain, variables_of
 from derive.checking.links import Link
-from derive.checking.marks import drop_marks, unmarked, with_marked_copies
+from derive.checking.marks import drop_marks, with_marked_copies
 from derive.checking.premises import Premise
 from derive.checking.symbols import derivatives_in, symbols_of
 from derive.evaluator.probing import holds
@@ -139,30 +139,6 @@ def _rest_holds(link: Link, context: Context) -> bool:
         )
     except NotationError:
         return False
-
-
-def next_iterate(argument: Argument, link: Link, chain: Chain, context: Context) -> Step | None:
-    """With no model and no premise about θ, a marked θ is a fresh symbol, and its equation defines it."""
-    if argument.answers or not link.first or link.statement.arrow or link.sign.comparison != "=":
-        return None
-    written = link.readings(context)[0].relation
-    if not isinstance(written.left, s.Symbol) or not (marked := written.left.declaration).mark:
-        return None
-    spoken_for = any(
-        {marked, unmarked(marked)} & (one.variables or one.unknowns) for one in argument.premises.live
-    )
-    if spoken_for or marked.definition or marked in symbols_of(written.right):
-        return None
-    claim = drop_marks(written, {marked, *argument.premises.marked_symbols()})
-    step = _take(
-        argument,
-        link,
-        chain,
-        Premise(claim, link.line, (), frozenset({marked})),
-        f"defines {link.left.latex}",
-    )
-    chain.anchor = claim.left if step.verdict == Verdict.ASSUMED else None
-    return step
 
 
 def _take(argument: Argument, link: Link, chain: Chain, premise: Premise, reason: str) -> Step:

@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from derive.checking.symbols import sizes_of, symbols_of
+from derive.lazy import lazy
 from derive.notation.syntax import Declaration, Relation, Size
 from derive.proof.kernel import Theorem
 
@@ -28,7 +28,7 @@ class Premise:
     variables: frozenset[Declaration] = frozenset()  # those by which a derivative was taken
     replaces: tuple["Premise", ...] = ()  # those that a refuted equation came from
 
-    @cached_property
+    @lazy
     def unknowns(self) -> frozenset[Unknown]:
         return unknowns_of(self.relation)
 

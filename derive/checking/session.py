@@ -15,13 +15,14 @@ from derive.checking.naming import Names
 from derive.checking.prose import Mood
 from derive.checking.remarks import gives_a_size, mood_of
 from derive.checking.result import Aside
-from derive.checking.symbols import derivatives_in
+from derive.checking.symbols import derivatives_in, symbols_of
 from derive.checking.trials import Outcome, Version, trial
 from derive.checking.versions import versions_of
 from derive.errors import InternalError, TooMuchWork
 from derive.notation.context import Context
 from derive.notation.document import Document
 from derive.notation.errors import NotationError
+from derive.notation.syntax import Relation
 from derive.proof.verdicts import Step, Verdict, weakest
 
 
@@ -70,11 +71,11 @@ class Session:
         return link.place(found)
 
     def judged(self, link: Link, chain: Chain) -> Step | Aside:
-        if not self.grading and not link.formula.checked(link.sign.offset):
+        if not self.grading and not link.checked:
             with suppress(NotationError):
                 self.names.define(link)
             return link.aside("is not checked, as a comment asks")
-        if link.sign.comparison in ("in", "sim", "to"):
+        if link.sign.comparison in ("in", "sim", "to", "order"):
             return link.aside("describes a symbol")
         if gives_a_size(link, self.context):
             with suppress(NotationError):
@@ -113,7 +114,7 @@ class Session:
         if not outcome.step.verdict.holds and (premise := self.premise(link, chain, outcome)):
             return premise
         if outcome.step.verdict == Verdict.REFUTED:
-            outcome = self.excused(chain, outcome)
+            outcome = self.excused(link, chain, outcome)
         self.argument.record(link, chain, outcome)
         step = outcome.step
         if step.verdict == Verdict.REFUTED:
@@ -130,21 +131,29 @@ class Session:
         claim = outcome.version.written
         if claim != outcome.version.claim or (self.answers and self.answers.subject(claim)):
             return None
-        if step := self.names.redefine(link, claim):
+        if step := self.names.redefine(link, claim) or self.next_iterate(link, claim):
             chain.head = step.claim and step.claim.left
             return step
-        step = (
-            openings.set_to_zero(self.argument, link, chain, claim)
-            or openings.next_iterate(self.argument, link, chain, self.context)
-            or openings.opening(self.argument, link, chain, claim, self.context)
+        step = openings.set_to_zero(self.argument, link, chain, claim) or openings.opening(
+            self.argument, link, chain, claim, self.context
         )
         return step if step and step.verdict != Verdict.REFUTED else None
 
-    def excused(self, chain: Chain, outcome: Outcome) -> Outcome:
+    def next_iterate(self, link: Link, claim: Relation) -> Step | None:
+        """A marked θ is a fresh symbol, unless it solves a premise about θ."""
+        spoken_for = (one.variables or one.unknowns for one in self.argument.premises.live)
+        if link.statement.arrow or any(symbols_of(claim.left) & unknowns for unknowns in spoken_for):
+            return None
+        return self.names.define_marked(link)
+
+    def excused(self, link: Link, chain: Chain, outcome: Outcome) -> Outcome:
         """A refutation, unless the step follows a slip through or may rest on something unknown here."""
         if followed := excuses.follow_through(self.argument, chain, outcome):
+            chain.slips += followed.step.depends_on
             return followed
         step = excuses.doubt(self.argument, outcome)
+        if link.statement.arrow == "implied":
+            step = excuses.undecided(outcome.step, "⇐ is not checked; write the lines in the other order")
         subject = self.answers and self.answers.subject(outcome.version.written)
         if self.answers and subject and not self.answers.knows(unmarked(subject.declaration)):
             step = excuses.undecided(outcome.step, "no update could be derived to compare it with")
@@ -169,10 +178,12 @@ def _unread(link: Link, chain: Chain, error: NotationError) -> Step | Aside:
     mood = mood_of(link, chain.lead)
     if mood != Mood.CLAIMED and not (link.formula.display and mood == Mood.SUPPOSED):
         return link.aside(mood.value)
-    if link.resumed and not link.position and error.offset < link.sign.offset + len(link.sign.latex):
+    if "limit" in error.cause:
+        return Step("", Verdict.UNDECIDED, error.cause)
+    if error.offset < link.base:
         return Step(
             "", Verdict.UNREAD, f"in the line that this one continues, {error.cause}", hint=error.remedy
         )
-    line, column = link.formula.position(error.offset)
+    line, column = link.formula.position(error.offset - link.base)
     reason = f"line {line}, column {column}: {error.cause}"
     return Step("", Verdict.UNREAD, reason, hint=error.remedy, column=column * (line == link.line))

@@ -59,7 +59,11 @@ def trial(versions: Sequence[Version], grounds: Iterable[Ground], assumptions: S
         decisive = ground if ground.decisive else decisive
         for version in _variants(versions, ground):
             facts = _facts(version, ground, assumptions)
-            step = proof_of(version.claim, facts, latex="?") if ground.bare else None
+            step = (
+                proof_of(version.claim, facts, latex="?")
+                if ground.bare and version.claim.sign == "="
+                else None
+            )
             if not step and holds(version.claim, hypotheses_of(facts)):
                 step = judge(version.claim, facts, latex="?")
             if step and step.verdict.holds:
@@ -67,7 +71,9 @@ def trial(versions: Sequence[Version], grounds: Iterable[Ground], assumptions: S
     failures = []
     for version in versions:
         facts = _facts(version, decisive, assumptions)
-        failures.append(_outcome(judge(version.claim, facts, latex="?"), decisive, version, facts))
+        failures.append(
+            _outcome(judge(version.claim, facts, latex="?", doubtful=True), decisive, version, facts)
+        )
     return min(failures, key=lambda it: (not it.step.verdict.holds, it.step.verdict == Verdict.REFUTED))
 
 

@@ -15,7 +15,9 @@ def versions_of(link: Link, chain: Chain, argument: Argument, context: Context) 
     readings, answers = link.readings(context), argument.answers
     if answers and (link.first or not chain.is_derivative):
         chain.subject = chain.subject or answers.subject(readings[0].relation)
-    kept = argument.premises.marked_symbols()
+    kept = argument.premises.marked_symbols() | {
+        declared for declared in context.declarations if declared.mark
+    }
     versions = []
     for reading in readings:
         if answers:

@@ -2,8 +2,9 @@
 
 from bisect import bisect
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
+
+from derive.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Formula:
     switches: tuple[int, ...] = ()  # the offsets at which comments turn checking off, on, off, ...
     fault: str = ""  # why it cannot be read at all
 
-    @cached_property
+    @lazy
     def _line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
 

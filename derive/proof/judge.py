@@ -19,14 +19,20 @@ from derive.proof.verdicts import Counterexample, Step, Verdict
 Fact = Relation | Theorem
 
 
-def judge(claim: Relation, facts: Sequence[Fact] = (), *, latex: str = "", line: int = 0) -> Step:
-    """Proved, tested, refuted or undecided. A theorem among the facts brings its hypotheses with it."""
+def judge(
+    claim: Relation, facts: Sequence[Fact] = (), *, latex: str = "", line: int = 0, doubtful: bool = False
+) -> Step:
+    """Proved, tested, refuted or undecided. A theorem among the facts brings its hypotheses with it.
+
+    The search for a proof is slow to fail, so an inequality or a `doubtful` claim is tested first.
+    """
     step = _pending(claim, latex, line)
-    return (
-        _shape_mismatch(step, claim)
-        or _by_the_kernel(step, claim, facts)
-        or _tested(step, claim, hypotheses_of(facts))
-    )
+    if mismatch := _shape_mismatch(step, claim):
+        return mismatch
+    tested = _tested(step, claim, hypotheses_of(facts)) if doubtful or claim.sign != "=" else None
+    if tested and tested.verdict == Verdict.REFUTED:
+        return tested
+    return _by_the_kernel(step, claim, facts) or tested or _tested(step, claim, hypotheses_of(facts))
 
 
 def proof_of(claim: Relation, facts: Sequence[Fact], *, latex: str = "") -> Step | None:

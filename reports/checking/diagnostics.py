@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from click import style
-from derive.notation.text import latex_to_unicode, unicode
 
 from derive.checking.result import Result
 from derive.display import verdict_counts
 from derive.errors import InputError
 from derive.notation.document_scanner import read_source
+from derive.notation.text import latex_to_unicode, unicode
 from derive.proof.verdicts import Goal, Step, Verdict
 
 _COLOURS = {"proved": "green", "tested": "cyan", "refuted": "red", "assumed": "blue", "undecided": "yellow"}

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from click import unstyle
-from derive.notation.text import latex_to_unicode
 
 from derive.checking.result import Result
+from derive.notation.text import latex_to_unicode
 from derive.proof.verdicts import Goal, Step, Verdict, tally
 from reports.checking.batch import Report
 from reports.checking.diagnostics import details, headline, progress, summary

@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from derive.notation.printer import latex
-
 from derive.checking.result import Result
+from derive.notation.printer import latex
 from derive.proof.verdicts import tally
 from reports.checking.diagnostics import follows_through, progress
 from reports.render.html import render

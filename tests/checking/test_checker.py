@@ -1,11 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from derive.notation.parser import parse_relation
 
 import derive
 from derive.checking.premises import MOST_PREMISES
 from derive.errors import InputError, InternalError
+from derive.notation.parser import parse_relation
 from derive.proof import judge, kernel
 
 GOALS = r"""
