@@ -1,0 +1,241 @@
+"""The closures for nodes that vary an index or a symbol: sums, derivatives, limits, integrals and maxima."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import TYPE_CHECKING
+
+import gmpy2
+
+from derive.evaluator import calculus, closures
+from derive.evaluator.arithmetic import INFINITE, OutOfRange, Undefined, Value, divide
+from derive.evaluator.draws import Interval
+from derive.evaluator.matrices import Matrix, entries, from_rows, inverse, transpose
+from derive.evaluator.tables import METER, Code, Env, Place, Table, Variable
+from derive.notation import syntax as s
+from derive.notation.trees import free_indices, walk
+
+if TYPE_CHECKING:
+    from derive.evaluator.compiler import Compiler
+
+
+def big_operator(compiler: Compiler, node: s.BigOp) -> Code:
+    name, span, before = node.index.name, compiler.span(node.index.range), compiler.nodes
+    with compiler.binding(name):
+        test = compiler.test(node.conditions) if node.conditions else None
+        body = compiler(node.body)
+    weight = (compiler.nodes - before) // 2 + 1
+    if node.index.range.last == s.INFINITY:
+        compiler.mark_rough()
+        return _endless(node.operator, name, span, test, body, weight)
+
+    def terms(env: Env) -> list[Value]:
+        values, inner = span(env), env.copy()
+        env[METER].spend(len(values) * weight)
+        if test:
+            return [body(inner) for inner[name] in values if test(inner)]
+        return [body(inner) for inner[name] in values]
+
+    if node.operator == "sum":
+        zero = compiler.zero(node.body)
+        return lambda env: sum(found[1:], found[0]) if (found := terms(env)) else zero(env)
+    return closures.call(
+        {"prod": _product, "max": _extreme(max), "min": _extreme(min)}[node.operator], [terms]
+    )
+
+
+def _product(factors: list[Value]) -> Value:
+    result: Value = 1
+    for factor in factors:
+        result = result * factor
+    return result
+
+
+def _extreme(choose: Callable[[list[Value]], Value]) -> Callable[[list[Value]], Value]:
+    def run(values: list[Value]) -> Value:
+        if not values:
+            raise Undefined("the extreme of nothing")
+        return choose(values)
+
+    return run
+
+
+def _endless(
+    operator: str, name: str, span: Code, test: closures.Test | None, body: Code, weight: int
+) -> Code:
+    def terms(env: Env) -> Iterator[Value]:
+        inner = env.copy()
+        for inner[name] in span(env):
+            env[METER].spend(4 * weight)
+            if not test or test(inner):
+                yield body(inner)
+
+    def run(env: Env) -> Value:
+        if operator == "sum":
+            return calculus.series(terms(env))
+        if operator == "prod":
+            return gmpy2.exp(calculus.series(map(gmpy2.log, terms(env))))
+        raise Undefined("the extreme of infinitely many values")
+
+    return run
+
+
+def limit(compiler: Compiler, node: s.Limit) -> Code:
+    name = node.index.name
+    with compiler.binding(name):
+        body = compiler(node.body)
+    return lambda env: calculus.limit(lambda place: body(env | {name: place}))
+
+
+def derivative(compiler: Compiler, node: s.Derivative) -> Code:
+    match node.variable:
+        case s.Symbol() as symbol:
+            return _gradient(compiler, node.body, symbol, inverted=False)
+        case s.Transpose(inner):
+            return closures.call(transpose, [compiler(s.Derivative(node.body, inner))])
+        case s.Pow(s.Symbol() as symbol, _) if len(symbol.declaration.axes) > len(symbol.indices):
+            if node.variable.exponent not in (s.number(-1), s.Neg(s.ONE)):
+                raise Undefined("a derivative by a power of a matrix")
+            return _gradient(compiler, node.body, symbol, inverted=True)
+    symbols = {part for part in walk(node.variable) if isinstance(part, s.Symbol)}
+    if len(symbols) != 1:
+        raise Undefined("a derivative by something that is not a symbol")
+    (symbol,) = symbols
+    return compiler(s.Div(s.Derivative(node.body, symbol), s.Derivative(node.variable, symbol)))
+
+
+def _gradient(compiler: Compiler, function: s.Expr, symbol: s.Symbol, inverted: bool) -> Code:
+    """By each entry of the symbol or, if `inverted`, of its inverse."""
+    variable, start, wary = compiler.read(symbol.declaration), compiler.place(symbol.indices), compiler.wary
+    before = compiler.nodes
+    body = compiler(function)
+    weight = compiler.nodes - before + 10
+    symmetric = symbol.declaration.domain.symmetric
+
+    def run(env: Env) -> Value:
+        table, at = env[variable], start(env)
+        found: dict[Place, Value] = {}
+
+        def by_entry(place: Place) -> Value:
+            if not all(index in axis for index, axis in zip(place, table.spans(), strict=True)):
+                raise OutOfRange(place)
+            places = sorted({place, (*place[:-2], place[-1], place[-2])}) if symmetric else [place]
+            if places[0] not in found:
+                env[METER].spend(2 * weight)
+                move = _move_inverse if inverted else _move
+                shifted = lambda step: body(env | {variable: move(table, at, places, step)})  # noqa: E731
+                found[places[0]] = calculus.slope(shifted, wary)
+            return found[places[0]]
+
+        gradient = table.shaped(at, by_entry)
+        if type(gradient) is Matrix and type(gradient.entries[0]) is Matrix:  # a Jacobian
+            return transpose(from_rows(list(map(entries, gradient.entries))))
+        return gradient
+
+    return run
+
+
+def _move(table: Table, _: Place, places: Sequence[Place], step: Value) -> Table:
+    return table.replaced({place: table[place] + step / len(places) for place in places})
+
+
+def _move_inverse(table: Table, at: Place, places: Sequence[Place], step: Value) -> Table:
+    direction = table.shaped(at, lambda place: step / len(places) if place in places else 0)
+    moved = inverse(inverse(table.shaped(at, table.__getitem__)) + direction)
+    return table.replaced(dict(zip(table.places(at), moved.entries, strict=True)))
+
+
+def integral(compiler: Compiler, node: s.Integral) -> Code:
+    variable, before = compiler.read(node.variable), compiler.nodes
+    body = compiler(node.body)
+    weight = compiler.nodes - before
+    edges = list(map(compiler, corners(node.body)))
+
+    def run(env: Env) -> Value:
+        places = list(env[variable].places())
+        return integrate(body, edges, variable, places, env, weight, calculus.ROUGH)
+
+    return run
+
+
+def corners(expr: s.Expr) -> Iterator[s.Expr]:
+    """Expressions that are 0 where this one may jump or bend."""
+    known = free_indices(expr).keys()
+    for part in walk(expr):
+        match part:
+            case s.Relation(_, a, b) | s.Call("max" | "min", (a, b)) if free_indices(part).keys() <= known:
+                yield s.Add((a, s.Neg(b)))
+            case s.Call("abs" | "sign", (a,)) if free_indices(part).keys() <= known:
+                yield a
+
+
+def integrate(
+    body: Code,
+    edges: Sequence[Code],
+    variable: Variable,
+    places: Sequence[Place],
+    env: Env,
+    weight: int,
+    tolerance: Value,
+) -> Value:
+    """Over the declared set of each of these entries of a variable, one inside another."""
+    if not places:
+        env[METER].spend(weight)
+        return body(env)
+    place, table = places[0], env[variable]
+    if variable.declaration.domain.symmetric:
+        raise Undefined("an integral over symmetric matrices")
+
+    def at(value: Value) -> Env:
+        return env | {variable: table.replaced({place: value})}
+
+    def inner(value: Value) -> Value:
+        return integrate(body, edges, variable, places[1:], at(value), weight, tolerance)
+
+    interval = table.interval(place)
+    if interval.discrete:
+        return _sum_over(interval, inner)
+    lines = [(edge(at(1)), edge(at(2))) for edge in edges]
+    breaks = [1 + divide(a, a - b) for a, b in lines if type(a) is not Matrix and a != b]
+    return calculus.integral(inner, *_ends(interval), breaks, tolerance)
+
+
+def _ends(interval: Interval) -> tuple[Value, Value]:
+    low, high, _ = interval
+    return -INFINITE if low is None else low, INFINITE if high is None else high
+
+
+def _sum_over(interval: Interval, term: calculus.Function) -> Value:
+    if members := interval.members():
+        return sum(map(term, members))
+    first, last = interval.whole_ends()
+    if first is None and last is None:
+        return calculus.series(term(n) + term(-1 - n) for n in range(3000))
+    return calculus.series(term(last - n if first is None else first + n) for n in range(3000))
+
+
+def arg_max(compiler: Compiler, node: s.ArgMax) -> Code:
+    variable, start = compiler.read(node.variable.declaration), compiler.place(node.variable.indices)
+    body = compiler(node.body)
+
+    def run(env: Env) -> Value:
+        table, at = env[variable], start(env)
+        places = list(table.places(at))
+
+        def height(*values: Value) -> Value:
+            env[METER].spend(20)
+            return body(env | {variable: table.replaced(dict(zip(places, values, strict=True)))})
+
+        choices = [table.interval(place).members() for place in places]
+        if all(choices):
+            heights = {choice: height(*choice) for choice in product(*choices)}
+            top = max(heights.values())
+            best, *ties = [choice for choice in heights if closures.compare("=", heights[choice], top)]
+            if not ties:
+                return table.shaped(at, dict(zip(places, best, strict=True)).__getitem__)
+        elif places == [at] and not table.interval(at).discrete:
+            return calculus.peak(height, *_ends(table.interval(at)))
+        raise Undefined("no single maximum can be found")
+
+    return run

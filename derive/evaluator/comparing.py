@@ -1,0 +1,83 @@
+"""Whether a claim fails at a point, beyond all doubt about rounding."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+import gmpy2
+from gmpy2 import mpfr
+
+from derive.evaluator.arithmetic import BITS, Value, epsilon, precision
+from derive.evaluator.calculus import ROUGH
+from derive.evaluator.closures import pairs
+from derive.evaluator.compiler import Trait
+from derive.evaluator.matrices import Matrix
+from derive.evaluator.points import Point
+from derive.evaluator.sampling import Sampler
+from derive.evaluator.solving import polish
+from derive.evaluator.statements import Instance, Statement
+from derive.notation.syntax import Relation
+
+
+class Outcome(Enum):
+    HOLDS = auto()
+    FAILS = auto()
+    TIED = auto()  # a strict inequality whose sides are equal as far as floats can tell
+    UNCLEAR = auto()
+
+
+@dataclass(frozen=True)
+class Violation:
+    point: Point
+    instance: Instance
+    left: Value
+    right: Value
+
+
+class Claim(Statement):
+    """A relation whose sign is =, <, ≤, > or ≥."""
+
+    def __init__(self, relation: Relation) -> None:
+        super().__init__(relation)
+        self.rough = Trait.ROUGH in self.reads
+        self.strict = self.sign in ("<", ">")
+
+    @cached_property
+    def wary(self) -> Statement:
+        return Statement(self.relation, wary=True)
+
+    def excess(self, left: Value, right: Value) -> Value:
+        """By how much the worst entry misses. Differences within rounding count as a float 0."""
+        if type(left) is not Matrix and type(right) is not Matrix:
+            return self._excess(left, right)
+        return max(self._excess(a, b) for a, b in pairs(left, right))
+
+    def _excess(self, left: Value, right: Value) -> Value:
+        difference = left - right
+        if type(difference) is mpfr:
+            if not gmpy2.is_finite(difference) and Trait.INFINITY not in self.reads:
+                raise ArithmeticError("log 0")
+            noise = 1000 * ROUGH * (1 + abs(left)) if self.rough else abs(left) * epsilon(0.75)
+            if abs(difference) < noise:
+                return mpfr(0)
+        return abs(difference) if self.sign == "=" else difference if "<" in self.sign else -difference
+
+    def judge(self, point: Point, instance: Instance, excess: Value, sampler: Sampler) -> Outcome:
+        """A float may be wrong by rounding, so a failure must keep its size at two higher precisions."""
+        if excess == 0 and self.strict:
+            return Outcome.TIED if type(excess) is mpfr else Outcome.FAILS
+        if excess <= 0:
+            return Outcome.HOLDS
+        if self.rough:
+            return Outcome.FAILS if excess > 1e-5 else Outcome.UNCLEAR
+        for bits in (2 * BITS, 4 * BITS):
+            with precision(bits):
+                finer = polish(point, sampler.facts) if sampler.facts else point.afresh()
+                if finer is None:
+                    return Outcome.UNCLEAR
+                point, earlier, excess = finer, excess, self.excess(*self.wary.sides(finer.env | instance))
+                if excess <= earlier * 2.0**-100:
+                    return Outcome.TIED if self.strict and abs(excess) < earlier else Outcome.HOLDS
+                if excess == earlier and type(excess) is not mpfr:
+                    return Outcome.FAILS
+        return Outcome.FAILS if abs(excess - earlier) < 1e-9 * excess else Outcome.UNCLEAR

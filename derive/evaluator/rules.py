@@ -1,0 +1,181 @@
+"""Facts that can be met by construction, as rules that give the entries of a variable."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from derive.evaluator.arithmetic import OutOfRange, Undefined, Value, bounded, divide, whole
+from derive.evaluator.closures import memoised
+from derive.evaluator.compiler import Compiler, variable_of
+from derive.evaluator.matrices import diagonal, dot, from_rows, pick
+from derive.evaluator.statements import HORIZON, Statement
+from derive.evaluator.tables import ENDLESS, METER, Code, Drawn, Env, Place, Variable, World
+from derive.notation import syntax as s
+from derive.notation.trees import free_indices
+
+
+@dataclass(frozen=True)
+class Rule:
+    variable: Variable
+    match: Callable[[Env, Place], Env | None]  # the scope in which `value` gives this place, if it does
+    value: Code  # a vector or a matrix, if the rule fills fewer axes than the variable has
+    arity: int
+    sources: frozenset[Variable]
+    recurrent: bool  # it gives one term of a sequence, so it may read others
+
+
+class Ruled(Drawn):
+    """A table whose entries come from the first rule that gives them, and are otherwise drawn."""
+
+    def __init__(
+        self, variable: Variable, env: Env, world: World, chosen: Mapping[Place, Value], rules: Sequence[Rule]
+    ) -> None:
+        super().__init__(variable, env, world, chosen)
+        self.rules = rules
+        self.pending: set[Place] = set()
+
+    def find(self, place: Place, draw: Callable[[Place], Value]) -> Value:
+        spans = self.layout[0] if self.layout else self.spans(place)
+        if any(span.stop == ENDLESS and n > HORIZON for n, span in zip(place, spans, strict=False)):
+            raise OutOfRange(place)
+        if place in self.pending:
+            raise Undefined("a value is given in terms of itself")
+        self.pending.add(place)
+        try:
+            value = next(self._apply_rules(place), None)
+        finally:
+            self.pending.remove(place)
+        if value is None:
+            return super().find(place, draw)
+        if not self.interval(place).admits(value):
+            raise Undefined("a value falls outside its declared set")
+        return value
+
+    def _apply_rules(self, place: Place) -> Iterator[Value]:
+        for rule in self.rules:
+            if (scope := rule.match(self.env, place)) is not None:
+                try:
+                    value = rule.value(scope)
+                except OutOfRange:
+                    continue
+                if rest := place[rule.arity :]:
+                    spans = self.spans(place[: rule.arity])
+                    positions = [index - span.start for index, span in zip(rest, spans, strict=True)]
+                    value = value if value == 0 else pick(value, positions)
+                yield bounded(value)
+
+
+def find_rules(facts: Sequence[Statement]) -> dict[Statement, Rule]:
+    """Assignments, then normalisations, leaving out any that would make a variable depend on itself."""
+    rules: dict[Statement, Rule] = {}
+    for recognise in (_assignment, _normalisation, _orthonormal):
+        for fact in facts:
+            equation = fact.relation
+            for way in (equation, replace(equation, left=equation.right, right=equation.left)):
+                rule = recognise(way) if fact.sign == "=" and fact not in rules else None
+                if rule and _fits(rule, list(rules.values())):
+                    rules[fact] = rule
+    return rules
+
+
+def _fits(rule: Rule, rules: Sequence[Rule]) -> bool:
+    if rule.recurrent:
+        return True
+    reached, pending = set(rule.sources), list(rule.sources)
+    for variable in pending:
+        for other in rules:
+            if other.variable is variable and not other.recurrent:
+                pending += other.sources - reached
+                reached |= other.sources
+    return rule.variable not in reached
+
+
+def _rule(target: s.Expr, value: Callable[[Compiler], Code], where: Sequence[s.Relation]) -> Rule | None:
+    """Each slot of the target is fixed, or is one index plus something fixed."""
+    if isinstance(target, s.Entry) and isinstance(target.operand, s.Symbol):
+        target = s.Symbol(target.operand.declaration, target.operand.indices + target.indices)
+    if not isinstance(target, s.Symbol) or target.declaration.definition is not None:
+        return None
+    compiler = Compiler()
+    slots = [(next(iter(free_indices(slot)), None), compiler(slot)) for slot in target.indices]
+    names = {name for name, _ in slots}
+    code, test = value(compiler), compiler.test(where)
+    if not compiler.free.keys() <= names:
+        return None
+    spans = [(name, compiler.span(index.range)) for name, index in list(compiler.free.items())]
+
+    def match(env: Env, place: Place) -> Env | None:
+        scope, known = env.copy(), set()
+        for (name, slot), index in zip(slots, place, strict=False):
+            if name and name not in known:
+                known.add(name)
+                scope[name] = 0
+                scope[name] = whole(index - slot(scope))
+            if slot(scope) != index:
+                return None
+        return scope if all(scope[name] in span(scope) for name, span in spans) and test(scope) else None
+
+    sources = frozenset(key for key in compiler.reads if type(key) is Variable)
+    recurrent = any(not isinstance(slot, s.Index) for slot in target.indices)
+    code = memoised(code, [*compiler.free, *sources])
+    return Rule(variable_of(target.declaration), match, code, len(slots), sources, recurrent)
+
+
+def _assignment(equation: s.Relation) -> Rule | None:
+    """x_i = f(i)."""
+    rule = _rule(equation.left, lambda compiler: compiler(equation.right), equation.where)
+    if rule and rule.variable in rule.sources and rule.variable.endless:
+        return replace(rule, recurrent=True)
+    return rule
+
+
+def _normalisation(equation: s.Relation) -> Rule | None:
+    """Σ_k p_k = c, by p_k = c·q_k / Σ_l q_l with q in the same set."""
+    indices, body = [], equation.left
+    while isinstance(body, s.BigOp) and body.operator == "sum" and not body.conditions:
+        indices.append(body.index)
+        body = body.body
+    if not indices or not isinstance(body, s.Symbol) or len(body.indices) < len(body.declaration.axes):
+        return None
+    declared = body.declaration
+    taken = free_indices(equation).keys() & {index.name for index in indices}
+    if declared.domain.integer or declared.domain.low != s.ZERO or taken:
+        return None
+    weights = replace(declared, mark=declared.mark + "unscaled")
+    total: s.Expr = s.Symbol(weights, body.indices)
+    for index in indices:
+        total = s.BigOp("sum", index, total)
+    share = s.Div(s.Mul((equation.right, s.Symbol(weights, body.indices))), total)
+    return _rule(body, lambda compiler: compiler(share), equation.where)
+
+
+def _orthonormal(equation: s.Relation) -> Rule | None:
+    """UᵀU = I, by reflecting the first columns of I, which keeps them rational."""
+    match equation.left, equation.right:
+        case s.Mul((s.Transpose(s.Symbol() as first), second)), s.Identity() if first == second:
+            declared = first.declaration
+        case _:
+            return None
+    if len(declared.axes) - len(first.indices) != 2 or declared.domain != s.Domain():
+        return None
+    mirrors = s.Symbol(replace(declared, mark=declared.mark + "mirrors"), first.indices)
+
+    def value(compiler: Compiler) -> Code:
+        normals = compiler(mirrors)
+        return lambda env: _reflected(normals(env).columns(), env)
+
+    return _rule(first, value, equation.where)
+
+
+def _reflected(normals: list[list[Value]], env: Env) -> Value:
+    height, width = len(normals[0]), len(normals)
+    if width > height:
+        raise OutOfRange("more orthonormal vectors than dimensions")
+    env[METER].spend(height * width**2)
+    columns = diagonal([1] * height).rows()[:width]
+    for normal in normals[: min(4, width - (width > 1 and normals[0][0] < 0))]:  # both orientations turn up
+        scale = divide(2, dot(normal, normal))
+        ratios = [scale * dot(normal, column) for column in columns]
+        columns = [
+            [a - r * b for a, b in zip(c, normal, strict=True)] for c, r in zip(columns, ratios, strict=True)
+        ]
+    return from_rows([list(row) for row in zip(*columns, strict=True)])

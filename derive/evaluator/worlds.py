@@ -1,0 +1,80 @@
+"""Choosing sizes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from enum import IntEnum
+from random import Random
+
+from derive.errors import TooMuchWork
+from derive.evaluator.arithmetic import Meter, whole
+from derive.evaluator.statements import Statement
+from derive.evaluator.tables import MEMO, METER
+from derive.notation.syntax import Size
+
+Sizes = tuple[tuple[str, int], ...]
+_FIRST = "NnMTlumDd"  # counts of samples come first, so that they are usually the largest
+
+
+class Scale(IntEnum):
+    FALLING = 0  # all different, and above 1
+    RISING = 1  # the same, in the other order
+    LARGE = 2  # all different, and above 6
+    LEAST = 3
+    SMALL = 4  # from the least to 3, with ties
+    FAR = 5  # one of them much larger than the rest
+
+
+def in_order(sizes: Sequence[Size]) -> tuple[Size, ...]:
+    """One for each name, with the greatest `least`."""
+    by_name = {size.name: size for size in sorted(sizes, key=lambda size: size.least)}
+    return tuple(sorted(by_name.values(), key=lambda size: (_FIRST.find(size.name) % 99, size.name)))
+
+
+def size_sets(sizes: Sequence[Size], scale: Scale, seed: int, facts: Sequence[Statement]) -> Iterator[Sizes]:
+    """Different sets of sizes at this scale that meet facts about sizes, the most fitting first."""
+    seen = set()
+    for values in _candidates(sizes, scale, seed):
+        chosen = {"#" + size.name: max(size.least, n) for size, n in zip(sizes, values, strict=True)}
+        if facts and not _adjust(chosen, facts, sizes):
+            continue
+        if (found := tuple((size.name, chosen["#" + size.name]) for size in sizes)) not in seen:
+            seen.add(found)
+            yield found
+
+
+def _candidates(sizes: Sequence[Size], scale: Scale, seed: int) -> Iterator[list[int]]:
+    count = len(sizes)
+    low = 7 if scale is Scale.LARGE else 2
+    if scale <= Scale.LARGE:
+        values = list(range(low, low + count))
+        values[-1:] = [value + (low == 2 and scale is Scale.FALLING) for value in values[-1:]]
+        yield values if scale is Scale.RISING else values[::-1]
+    elif scale is Scale.LEAST:
+        yield [0] * count
+    random = Random(seed)
+    for attempt in range(60 if count else 1):
+        reach = attempt // 6
+        if scale <= Scale.LARGE:
+            values = random.sample(range(low, low + count + 1 + reach**2), count)
+            yield sorted(values, reverse=True) if attempt == 0 else values
+        elif scale is Scale.FAR:
+            far = random.choice((5, 6, 12, 20, 40, 100, 1000, 10**6))
+            yield random.sample([far] + [random.randint(1, 3 + reach) for _ in sizes[1:]], count)
+        else:
+            yield [random.randint(0 if attempt % 2 else 1, (scale - 1) + reach) for _ in sizes]
+
+
+def _adjust(chosen: dict[str, int], facts: Sequence[Statement], sizes: Sequence[Size]) -> bool:
+    """Give a size the value that an equation sets for it, and say whether all the facts are then met."""
+    extras = {METER: Meter(2000), MEMO: {}}
+    with suppress(ArithmeticError, TooMuchWork):
+        for fact in facts:
+            relation = fact.relation
+            for target, value in ((relation.left, fact.right), (relation.right, fact.left)):
+                if fact.sign == "=" and isinstance(target, Size) and not fact.spans and not fact.where:
+                    chosen["#" + target.name] = whole(value(chosen | extras))
+                    break
+        env = chosen | extras
+        met = all(fact.is_met(env | instance) for fact in facts for instance in fact.instances(env))
+        return met and all(chosen["#" + size.name] >= size.least for size in sizes)
+    return False
