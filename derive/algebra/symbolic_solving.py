@@ -149,7 +149,7 @@ def solved(separator: Separator, term: Term, possible: Callable[[Expr], bool]) -
 
 
 def _as_polynomial(groups: dict[Term, Term]) -> tuple[Term, list[Term]] | None:
-    """A g(θ), such as θ, θ² or e^θ, in which the equation is a polynomial, and its coefficients from g⁰ up."""
+    """A g(θ), such as θ² or e^θ, in which the equation is a polynomial, and its coefficients from g⁰ up."""
     powers = {part: part.as_base_exp() for part in groups if part != 1}
     base, unit = next(iter(powers.values()))
     unit = unit.as_coeff_Mul()[1]
@@ -206,7 +206,7 @@ def _inverted(generator: Term, unknown: Term, value: Term) -> Term | None:
 
 
 def _linear_parts(separator: Separator, groups: dict[Term, Term]) -> tuple[Term, Term, bool] | None:
-    """For terms that add up to A·X or X·A, where X is the unknown or its inverse: X, A and whether X is last."""
+    """For terms that make A·X or X·A, where X is the unknown or its inverse: X, A and whether X is last."""
     atom = separator.bridge.atom(separator.unknown)
     for inner, last in product((atom, atom**-1), (True, False)):
         others = {(part * inner**-1 if last else inner**-1 * part): scale for part, scale in groups.items()}

@@ -4,7 +4,6 @@ This is trusted code: it decides what a line may rest on.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from derive.em import definitions
@@ -46,7 +45,7 @@ class Blackboard:
             return self.assume(equation(symbol, definition_of(symbol) or symbol), "definition")
         step = self.claim(equation(symbol, written))
         return (
-            replace(step, verdict=Verdict.ASSUMED, reason="definition")
+            Step(step.latex, Verdict.ASSUMED, "definition", claim=step.claim)
             if step.verdict == Verdict.PROVED
             else step
         )
@@ -68,7 +67,7 @@ class Blackboard:
         return Chain(tuple(self.claim(equation(left, right)) for left, right in pairwise(distinct)))
 
     def set_to_zero(self, derivative: Chain) -> tuple[Step, Relation]:
-        """The premise that a chain's first side is 0, and what it then says of its last, at the new values."""
+        """The premise that a chain's first side is 0, and so its last side is, at the new values."""
         first, last = (stated(derivative.steps[end]) for end in (0, -1))
         return self.assume(equation(first.left), "set to zero"), self.new(equation(last.right))
 

@@ -8,6 +8,7 @@ from derive.algebra.symbolic import holds
 from derive.algebra.symbolic_calculus import relevant
 from derive.em import definitions
 from derive.em.logarithms import spelled_out
+from derive.em.model import symbols_in
 from derive.em.objective import Objective
 from derive.em.stationarity import Stationarity, grouped_terms
 from derive.evaluator import probing
@@ -51,7 +52,8 @@ def support_conditions(objective: Objective, unknown: Symbol) -> list[Relation]:
 
 def edge(objective: Objective, found: Stationarity, conditions: list[Relation]) -> Edge | None:
     bounds = [_bound(objective, found.unknown, condition) for condition in conditions]
-    if found.constrained or None in bounds:
+    held = {each.declaration for each in symbols_in(*conditions)}.intersection(objective.model.unknowns)
+    if found.constrained or None in bounds or len(held) > 1:
         return None
     logs = (part for part in walk(relevant(objective.expanded, found.unknown)) if isinstance(part, s.Call))
     defined = tuple(Relation(">", part.arguments[0], s.ZERO) for part in logs if part.function == "log")
@@ -91,6 +93,19 @@ def _bound(objective: Objective, unknown: Symbol, condition: Relation) -> tuple[
             condition.where if index == objective.model.sample else (),
         )
     return below, value
+
+
+def may_leave_its_set(objective: Objective, unknown: Symbol, value: Expr) -> bool:
+    """Whether some data put a stationary point beyond a bound of its parameter, as for a mean in (0, 1)."""
+    domain, model = unknown.declaration.domain, objective.model
+    if unknown.declaration == model.weight and not model.prior:
+        return False
+    bounds = [Relation(sign, value, end) for sign, end in ((">=", domain.low), ("<=", domain.high)) if end]
+    if domain.low == s.ZERO and objective.writer.bridge.read(value).is_nonnegative:
+        del bounds[0]
+    supports = [each for density in model.densities for each in definitions.split_support(density)[0]]
+    facts = [*definitions.facts(model), *supports]
+    return any(probing.probe(bound, facts).outcome == "refuted" for bound in bounds)
 
 
 def weighted_median(objective: Objective, unknown: Symbol) -> Expr | None:

@@ -9,6 +9,7 @@ from derive.em.expectation import Expectation
 from derive.em.maximisation import Maximisation
 from derive.em.model import Model, load_model
 from derive.em.objective import Objective
+from derive.em.provisos import with_fewest_conditions
 from derive.em.updates import solve
 from derive.em.wording import math
 from derive.notation.building import symbol
@@ -25,12 +26,14 @@ def derive_em(model: Model | str | Path, *, moments: bool = False, monotonicity:
     model = load_model(model)
     board, objective = Blackboard(model), Objective(model)
     start = Expectation(board, objective, ())
-    opening = (start.statement(), start.likelihood(), start.bayes(), closed := start.responsibilities())
-    sections = [*opening, start.expected_log_likelihood()]
+    opening = (start.statement(), start.likelihood())
+    bayes, closed = with_fewest_conditions((start.bayes(), start.responsibilities()))
+    expected = start.expected_log_likelihood()
     parts = [Maximisation(board, objective, block) for block in solve(objective)]
     for part in parts:
         part.classify()
-    sections += [*(part.section() for part in parts), _summary(model, parts)]
+    m_step = with_fewest_conditions((expected, *(part.section() for part in parts)))
+    sections = (*opening, bayes, closed, *m_step, _summary(model, parts))
     responsibility = r", \quad ".join(goal.latex for goal in closed.goals)
     updates = tuple(update for part in parts for update in part.updates())
     return Derivation(model, responsibility, updates, (*sections, *_optional(model, moments, monotonicity)))

@@ -12,9 +12,9 @@ _OPENING = r"""# Gallery
 Each bundled model with its derived M-step. `derive em NAME` prints the whole derivation, and
 `derive models --gallery` prints this page. [Models](models.md) describes the file format.
 
-$r_{ik}$ is the responsibility of component $k$ for point $i$, and $N_k = \sum_i r_{ik}$. With labels, $N_k$ is the
-number of points labelled $k$, and $W_k$ is the component's total weight. Each update uses the new values of those
-above it."""
+$r_{ik}$ is the responsibility of component $k$ for point $i$, and $N_k = \sum_i r_{ik}$. With labels,
+$N_k$ is the number of points labelled $k$, and $W_k$ is the component's total weight. Each update uses the
+new values of those above it."""
 
 
 def gallery(derivations: Iterable[Derivation]) -> str:

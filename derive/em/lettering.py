@@ -20,13 +20,14 @@ if TYPE_CHECKING:
     from derive.em.model import Model
 
 NOTATION_KEYS = (
-    "sample", "component", "weight", "responsibility", "multiplier", "sizes", "symbols", "first", "old", "new",
+    "sample", "component", "weight", "responsibility", "multiplier", "sizes", "symbols", "first",
+    "old", "new",
 )  # fmt: skip
 _PROBABILITY = s.Domain(s.ZERO, s.ONE)
 
 
 def unused_name(names: Iterable[str], context: Context, arity: int | None = None) -> str:
-    """The first name that no symbol has, or none with this many indices. Failing all, the last with primes."""
+    """The first name that no symbol has, or none with this many indices. Else the last, with primes."""
     taken = {each.name for each in context.declarations if arity in (None, len(each.indices))}
     if not arity:
         taken |= Letters.taken(context)

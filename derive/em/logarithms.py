@@ -30,14 +30,8 @@ def _log(writer: Writer, tree: Expr) -> Expr:
         case s.E:
             return s.ONE
         case s.Mul(parts) if all(shape_of(part) == SCALAR for part in parts) and not _is_numeric(tree):
-            numeric = multiply(*filter(_is_numeric, parts))
-            return add(
-                *(
-                    _log(writer, part)
-                    for part in (numeric, *parts)
-                    if part is numeric or not _is_numeric(part)
-                )
-            )
+            others = (part for part in parts if not _is_numeric(part))
+            return add(*(_log(writer, part) for part in (multiply(*filter(_is_numeric, parts)), *others)))
         case s.Div(numerator, denominator):
             return add(_log(writer, numerator), *map(negate, addends(_log(writer, denominator))))
         case s.Neg(s.Mul() | s.Div() as operand):

@@ -3,21 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from derive.algebra.symbolic import holds
 from derive.algebra.symbolic_calculus import relevant
-from derive.em import definitions
+from derive.em import definitions, reasons
 from derive.em.blackboard import Blackboard, stated
-from derive.em.corners import Edge
+from derive.em.corners import Edge, may_leave_its_set
 from derive.em.derivation import Update
 from derive.em.elimination import Move
 from derive.em.objective import Objective
 from derive.em.optimum import optimum
 from derive.em.stationarity import Stationarity
 from derive.em.updates import Approach, Block
-from derive.em.wording import listed, math, maths, sentences
+from derive.em.wording import math, maths, prose
 from derive.notation import syntax as s
-from derive.notation.building import add, equation
-from derive.notation.shapes import SCALAR, shape_of
+from derive.notation.building import add, equation, factors, symbol
+from derive.notation.printer import set_latex
 from derive.notation.syntax import Expr, Relation, Symbol
 from derive.notation.trees import walk
 from derive.proof.verdicts import Goal, Step, Verdict, weakest
@@ -25,7 +24,7 @@ from derive.writeup import Chain, Prose, Section
 
 
 class Maximisation:
-    """Writes up one block. `known` holds the last line about each unknown, from which the next must follow."""
+    """Writes up one block. `known` holds the last line about each unknown: the next must follow from it."""
 
     def __init__(self, board: Blackboard, objective: Objective, block: Block) -> None:
         self.board, self.objective, self.block = board, objective, block
@@ -33,26 +32,41 @@ class Maximisation:
         self.known: dict[Symbol, Relation] = {}
         self.results: dict[Symbol, Step] = {}
         self.maximum = False
+        self.moves = list(block.moves)
         self.function = self._lagrangian() if block.multipliers else definitions.objective_symbol(board.model)
+        if len(block.approaches) > 1:
+            self._say(f"The parameters {maths(block.approaches)} are coupled, so they are found together.")
         for unknown, approach in block.approaches.items():
             self._begin(unknown, approach)
-        for move in block.moves:
-            self._move(move)
+        while self.moves:
+            self._move(self.moves.pop(0))
         for update in block.updates:
             self._conclude(update)
+        self._leave_numeric()
         verdicts = (step.verdict for part in self.body if isinstance(part, Chain) for step in part.steps)
         self.verdict = weakest([Verdict.PROVED, *(each for each in verdicts if each != Verdict.ASSUMED)])
 
     def classify(self) -> None:
         """Add the argument that the result is a maximum, or say that there is none."""
-        approaches = self.block.approaches.values()
-        if all(each.value for each in approaches):
+        approaches = self.block.approaches
+        if all(update.value and approaches[update.symbol].value for update in self.block.updates):
             self.maximum = True
         elif (found := optimum(self.board, self.objective, self.block, self.function)).maximum:
             self.maximum = True
             self.body += found.body
-        elif any(each.equation for each in approaches):
-            self._say("This is a stationary point. That it is the maximum is not proved here.")
+        elif any(each.equation for each in approaches.values()):
+            self._say("This gives a stationary point. That it is the maximum is not proved.")
+        for update in self.block.updates:
+            if (
+                update.value
+                and update.equation
+                and may_leave_its_set(self.objective, update.symbol, update.value)
+            ):
+                self._say(
+                    f"For some data the formula for {math(update.symbol)} falls outside",
+                    f"${set_latex(update.symbol.declaration)}$. Then that set holds no stationary point,",
+                    "and the best value lies at its edge.",
+                )
 
     def updates(self) -> Iterator[Update]:
         """Each is as sure as the least sure line of the block."""
@@ -70,8 +84,8 @@ class Maximisation:
 
     def summary(self) -> Iterator[str]:
         for update in self.block.updates:
-            name = math(self.board.new(update.symbol))
-            yield f"${self.results[update.symbol].latex}$" if update.value else f"{name}, numerically"
+            name, result = math(self.board.new(update.symbol)), f"${self.results[update.symbol].latex}$"
+            yield result if update.value else f"{name} numerically, from {result}"
 
     def section(self) -> Section:
         names = dict.fromkeys(update.parameter for update in self.block.updates)
@@ -79,46 +93,52 @@ class Maximisation:
         title = f"M-step for {maths(self.block.approaches)}"
         return Section("-".join(("update", *names)), title, tuple(self.body), tuple(goals))
 
-    def _lagrangian(self) -> Symbol:
-        model, own = self.board.model, self.block.multipliers
-        pairs = zip(model.multipliers, definitions.constraints(model), strict=True)
-        constraints = {
-            multiplier: each for multiplier, each in pairs if any(m.declaration == multiplier for m in own)
-        }
-        terms = (definitions.penalty(each, multiplier) for multiplier, each in constraints.items())
-        names = (r"\mathcal{L}", *(rf"\mathcal{{L}}_{n}" for n in range(2, 10)))
-        lagrangian = self.board.name(names, add(definitions.objective_symbol(model), *terms))
-        self.known |= dict(zip(own, map(self.board.new, constraints.values()), strict=True))
-        multipliers = "a Lagrange multiplier" if len(own) == 1 else "Lagrange multipliers"
-        self._say(
-            f"The maximum must satisfy {maths(constraints.values())}, so take {multipliers} {maths(own)}:"
-        )
-        self.body.append(Chain((self.board.define(lagrangian),)))
-        return lagrangian
-
     def _say(self, *parts: str) -> None:
-        self.body.append(Prose(sentences(*parts)))
+        """Add to the last paragraph, or open one."""
+        if self.body and isinstance(last := self.body[-1], Prose):
+            self.body[-1] = prose(last.text, *parts)
+        else:
+            self.body.append(prose(*parts))
 
-    def _follow(self, unknown: Symbol, *lines: Relation, using: tuple[Symbol, ...] = ()) -> None:
-        """Add the lines that are new to the last display, or open one."""
-        facts = [self.known[each] for each in (unknown, *using)]
-        for line in lines:
-            step = self.results[unknown] = self.board.claim(self.board.new(line), facts)
-            facts = [stated(step)]
-            self.known[unknown] = stated(step)
-            self._show(step)
-
-    def _show(self, step: Step) -> None:
+    def _show(self, step: Step) -> Step:
+        """Add to the last display, or open one."""
         last = self.body[-1]
         self.body[-1:] = [Chain((*last.steps, step))] if isinstance(last, Chain) else [last, Chain((step,))]
+        return step
+
+    def _record(self, unknown: Symbol, step: Step) -> None:
+        self.results[unknown], self.known[unknown] = self._show(step), stated(step)
+
+    def _follow(self, unknown: Symbol, *lines: Relation, using: tuple[Symbol, ...] = ()) -> None:
+        for line in lines:
+            facts = [self.known[each] for each in (unknown, *using)]
+            self._record(unknown, self.board.claim(self.board.new(line), facts))
+            using = ()
+
+    def _lagrangian(self) -> Symbol:
+        model, own = self.board.model, self.block.multipliers
+        pairs = zip(map(symbol, model.multipliers), definitions.constraints(model), strict=True)
+        constraints = {multiplier: each for multiplier, each in pairs if multiplier in own}
+        terms = (
+            definitions.penalty(each, multiplier.declaration) for multiplier, each in constraints.items()
+        )
+        names = (r"\mathcal{L}", *(rf"\mathcal{{L}}_{n}" for n in range(2, 10)))
+        lagrangian = self.board.name(names, add(definitions.objective_symbol(model), *terms))
+        self.known |= {multiplier: self.board.new(each) for multiplier, each in constraints.items()}
+        many = len(own) > 1 or own[0].indices
+        self._say(
+            f"The maximum must satisfy {maths(constraints.values())}, so form the Lagrangian with the",
+            f"{'multipliers' if many else 'multiplier'} {maths(own)}:",
+        )
+        self._show(self.board.define(lagrangian))
+        return lagrangian
 
     def _begin(self, unknown: Symbol, approach: Approach) -> None:
         if approach.median:
             self._median(unknown, approach.median)
         elif found := approach.stationarity:
-            verb = "Likewise, differentiate" if self.results else "Differentiate"
-            rules = _matrix_rules(relevant(self.objective.expanded, unknown), unknown)
-            self._say(f"{verb} by {math(unknown)}, keeping only the terms that hold it.", rules)
+            terms = relevant(self.objective.expanded, unknown)
+            self._say(reasons.differentiating(terms, unknown, self.board.model.component))
             derivative = self.board.chain(s.Derivative(self.function, unknown), *found.derivative)
             self.body.append(derivative)
             if approach.edge:
@@ -126,139 +146,84 @@ class Maximisation:
             else:
                 self._set_to_zero(found, derivative)
         else:
-            self._say(f"There is no closed form for {math(unknown)}. {approach.obstacle}.")
-            self._say(f"It is found by maximising {math(self.function)} numerically:")
+            self._say(
+                f"No stationarity equation is given for {math(unknown)}. {approach.obstacle}.",
+                "It is found by **maximising numerically**:",
+            )
             self._maximiser(unknown)
 
     def _maximiser(self, unknown: Symbol) -> None:
         best = s.ArgMax(unknown, definitions.objective_symbol(self.board.model))
-        self.results[unknown] = self.board.assume(
-            equation(self.board.new(unknown), best), "the M-step's definition"
-        )
-        self._show(self.results[unknown])
+        self._record(unknown, self.board.assume(equation(self.board.new(unknown), best), "definition"))
 
     def _set_to_zero(self, found: Stationarity, derivative: Chain) -> None:
-        premise, self.known[found.unknown] = self.board.set_to_zero(derivative)
-        new = self.board.new(found.unknown)
-        lead = "Set this to zero" if new == found.unknown else f"This is zero at the new value {math(new)}"
-        clearing = _clearing(*map(self.board.new, (found.scale, found.left, found.right)))
-        joint = (", and " if new == found.unknown else ". Then ") + clearing if clearing else ""
-        self._say(f"{lead}{joint}:")
+        unknown, new = found.unknown, self.board.new
+        premise, self.known[unknown] = self.board.set_to_zero(derivative)
+        marked = replace(found, scale=new(found.scale), left=new(found.left), right=new(found.right))
+        self._say(reasons.setting_to_zero(marked, new(unknown)))
         self._show(premise)
-        self._follow(found.unknown, equation(found.cleared))
+        # With no bracket to open, the cleared equation is at once written in its split form.
+        sums = (part for part in walk(found.cleared) if isinstance(part, s.BigOp))
+        folded = any(isinstance(factor, s.Add) for part in sums for factor in factors(part.body))
+        split = (
+            not folded and self.moves and (self.moves[0].kind, self.moves[0].unknown) == ("split", unknown)
+        )
+        self._follow(unknown, *(self.moves.pop(0).lines if split else [equation(found.cleared)]))
 
     def _move(self, move: Move) -> None:
-        later = self.block.moves[self.block.moves.index(move) + 1 :]
-        following = [line for each in later[:1] if each.unknown == move.unknown for line in each.lines]
-        if move.kind == "split" and move.lines[0] in following:
+        new = self.board.new
+        lines = tuple(line for line in move.lines if new(line) != self.known[move.unknown])
+        following = [line for each in self.moves[:1] if each.unknown == move.unknown for line in each.lines]
+        if not lines or (move.kind == "split" and lines[0] in following):
             return
-        new = math(self.board.new(move.unknown))
-        used = maths(map(self.board.new, move.using)) if move.using else ""
-        target = "the constraint" if move.unknown in self.block.multipliers else f"the equation for {new}"
-        root = " The other root lies outside its range." * move.dropped_root
-        reasons = {
-            "split": f"Split the sums, and collect the terms in {new} on the left:",
-            "solve": f"Solve for {new}.{root}" if root else f"Solve for {new}:",
-            "settle": "Each point's responsibilities add up to 1, so",
-            "substitute": f"Put {used} into {target}:",
-            "return": f"Putting {used} back gives",
-        }
-        self._say(reasons[move.kind])
-        self._follow(move.unknown, *move.lines, using=move.using)
+        marked = replace(move, unknown=new(move.unknown), using=tuple(map(new, move.using)), lines=lines)
+        self._say(reasons.moving(marked, self.known[move.unknown], move.unknown in self.block.multipliers))
+        self._follow(move.unknown, *lines, using=move.using)
 
     def _edge(self, unknown: Symbol, edge: Edge) -> None:
-        board, trend, best = self.board, *(("falls", "least") if edge.falling else ("rises", "greatest"))
+        trend, best = ("falls", "least") if edge.falling else ("rises", "greatest")
         self._say("This has one sign throughout, so there is no stationary point to look for:")
-        self._show(board.claim(edge.slope, edge.defined))
+        self._show(self.board.claim(edge.slope, edge.defined))
         self._say(
-            f"So {math(self.function)} {trend} as {math(unknown)} grows, and the best value is the {best} one for",
-            f"which the support holds every point that counts: {maths(replace(each, where=()) for each in edge.limits)}.",
+            f"So {math(self.function)} {trend} as {math(unknown)} grows. The best value is the {best} one",
+            f"that keeps {maths(replace(each, where=()) for each in edge.limits)} for every point that has",
+            "a share in the component:",
         )
-        self.results[unknown] = board.assume(
-            board.new(equation(unknown, edge.value)), f"the {best} value allowed"
-        )
-        self.known[unknown] = stated(self.results[unknown])
-        self._show(self.results[unknown])
+        result = self.board.new(equation(unknown, edge.value))
+        self._record(unknown, self.board.assume(result, f"definition of the {best} value allowed"))
 
     def _median(self, unknown: Symbol, median: Expr) -> None:
         self._say(
-            f"{math(self.function)} has a corner in {math(unknown)} at each data point, so its maximum is not found by",
-            "setting a derivative to zero. Terms free of it, and a positive factor, do not move the maximum:",
+            f"{math(self.function)} has a corner wherever {math(unknown)} meets a data point, so its maximum",
+            "is not found by setting a derivative to zero. Go back to what the M-step asks for:",
         )
         self._maximiser(unknown)
-        self._show(self.board.claim(equation(s.ArgMax(unknown, self.function), median)))
+        self._say(f"Terms free of {math(unknown)} and a positive factor do not move the maximum:")
+        best = self._show(self.board.claim(equation(s.ArgMax(unknown, self.function), median)))
         self._say(
-            "This sum is piecewise linear. Its slope is the weight of the points below, less that of those above,",
-            "so it is least at a **weighted median**: the first point, in order, at which half the weight is reached.",
+            "This sum is piecewise linear, and its slope is the weight of the points below less that of",
+            "those above. So it is least at a **weighted median**, the first point in order at which half",
+            "the weight is reached:",
         )
-        self.known[unknown] = self.board.new(equation(unknown, median))
-        self.results[unknown] = self.board.claim(
-            equation(unknown, median), [equation(unknown, s.ArgMax(unknown, self.function))]
-        )
-        self._show(self.results[unknown])
+        result = equation(self.board.new(unknown), median)
+        self._record(unknown, self.board.claim(result, [self.known[unknown], stated(best)]))
 
     def _conclude(self, update: Update) -> None:
-        unknown, approach = update.symbol, self.block.approaches[update.symbol]
-        if (
-            update.value
-            and not approach.value
-            and self.objective.by_label(self.block.values[unknown]) != self.block.values[unknown]
-        ):
-            self._say(
-                f"Writing out {math(self.objective.share)} separates the labelled points from the others:"
-            )
+        unknown, value = update.symbol, self.block.values.get(update.symbol)
+        if update.value and update.equation and value and self.objective.by_label(value) != value:
+            self._say(f"Writing out {math(self.objective.share)} sets the labelled points apart:")
             self._follow(unknown, equation(unknown, update.value))
-        self._box(self.results[unknown])
-        if update.value is None and approach.equation:
-            why = self.block.too_long.get(unknown)
-            stop = f"The search for a formula stopped at its equation, since {why}." if why else ""
-            self._say(
-                stop or f"No formula gives {math(unknown)} from its equation.",
-                "It is **solved numerically**.",
-            )
-
-    def _box(self, result: Step) -> None:
-        """Set a result apart from the lines before it."""
         for place, part in enumerate(self.body):
-            if isinstance(part, Chain) and part.steps[-1] is result:
+            if isinstance(part, Chain) and part.steps[-1] is self.results[unknown]:
                 before = [Chain(part.steps[:-1])] if part.steps[:-1] else []
-                self.body[place : place + 1] = [*before, Chain((result,), boxed=True)]
+                self.body[place : place + 1] = [*before, Chain(part.steps[-1:], boxed=True)]
                 return
 
-
-def _clearing(scale: Expr, left: Expr, right: Expr) -> str:
-    """How a derivative loses its denominators, in words."""
-    moves = []
-    if isinstance(scale, s.Div) and scale.numerator == s.ONE:
-        moves.append(f"divide by {math(scale.denominator)}")
-    elif scale != s.ONE:
-        moves.append(f"multiply by {math(scale)}")
-    sides = [
-        f"by {math(each)} from the {side}"
-        for each, side in ((left, "left"), (right, "right"))
-        if each != s.ONE
-    ]
-    if sides:
-        both = f"by {math(left)} from the left and the right" if left == right else listed(sides)
-        moves.append(both if moves and moves[0].startswith("multiply") else f"multiply {both}")
-    return listed(moves) if moves else ""
-
-
-def _matrix_rules(terms: Expr, unknown: Symbol) -> str:
-    """The rules of matrix calculus that the derivative uses, for a symmetric A."""
-    if shape_of(unknown) == SCALAR:
-        return ""
-    rules = {}
-    for part in walk(terms):
-        if not isinstance(part, Expr) or not holds(part, unknown):
-            continue
-        match part:
-            case s.Call("det", _) if unknown.declaration.domain.symmetric:
-                rules[0] = r"$\partial \log \det A / \partial A = A^{-1}$"
-            case s.Mul((s.Transpose(a), matrix, b)) if a == b and holds(a, unknown):
-                rules[1] = r"$\partial (v^\top A v) / \partial v = 2 A v$"
-            case s.Mul((s.Transpose(a), s.Pow(matrix, s.Neg(s.ONE)), b)) if a == b and matrix == unknown:
-                rules[2] = r"$\partial (v^\top A^{-1} v) / \partial A = -A^{-1} v v^\top A^{-1}$"
-            case s.Mul((s.Transpose(a), matrix, b)) if a == b and matrix == unknown:
-                rules[3] = r"$\partial (v^\top A v) / \partial A = v v^\top$"
-    return f"For a symmetric $A$, {listed(rules.values())}, so" if rules else ""
+    def _leave_numeric(self) -> None:
+        numeric = [each.symbol for each in self.block.updates if each.value is None and each.equation]
+        for unknown in numeric:
+            if why := self.block.too_long.get(unknown):
+                self._say(f"The search could not solve the equation for {math(unknown)}: {why}.")
+        if numeric:
+            subject = "their equations are" if len(numeric) > 1 else "its equation is"
+            self._say(f"No formula was found for {maths(numeric)}, so {subject} **solved numerically**.")

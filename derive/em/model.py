@@ -21,7 +21,8 @@ from derive.notation.tomlfile import Table, read_table
 from derive.notation.trees import free_indices, substitute, transform, walk
 
 KEYS = (
-    "title", "indices", "data", "parameters", "constants", "density", "constraints", "prior", "labels", "notation",
+    "title", "indices", "data", "parameters", "constants", "density", "constraints", "prior",
+    "labels", "notation",
 )  # fmt: skip
 _MULTIPLIERS = (r"\nu", r"\eta", r"\xi", r"\zeta", r"\omega")
 
@@ -214,7 +215,7 @@ class _Reader:
         return tuple(substitute(each, {k.name: s.number(n)}) for n, each in enumerate(densities, 1))
 
     def _closed(self, density: Expr) -> Expr:
-        """[x < b] as [x ≤ b] for continuous data: the distribution is the same, and its best b is attained."""
+        """[x < b] as [x ≤ b] for continuous data: the same distribution, in which the best b is attained."""
 
         def closed(part: Any) -> Any:
             if not isinstance(part, Relation) or part.sign not in ("<", ">"):

@@ -1,6 +1,5 @@
 """Q and the Lagrangian as the deriver works with them: with the logarithms split. Not trusted."""
 
-from functools import cached_property
 from typing import Any
 
 from derive.algebra.symbolic import Bridge
@@ -10,6 +9,7 @@ from derive.em.indices import unshadowed
 from derive.em.lettering import Letters, unused_name
 from derive.em.logarithms import expanded_log, spelled_out, with_inner_products
 from derive.em.model import Model, symbols_in
+from derive.lazy import lazy
 from derive.notation import syntax as s
 from derive.notation.building import add, equation, factors, log, multiply, symbol, total
 from derive.notation.shapes import length
@@ -31,7 +31,7 @@ class Objective:
             self._labelled_shares() if model.labels else (symbol(model.responsibility), self.count)
         )
         weights = (model.responsibility, self.share.declaration, self.mass.declaration)
-        self.writer = Writer(Bridge(), weights, model.data, (*model.unknowns, *model.multipliers))
+        self.writer = Writer(Bridge(), weights, model.data, (*model.multipliers, *model.unknowns))
         self.reserved = Letters.taken(model.context) | {each.name for each in model.context.declarations}
 
     def _labelled_shares(self) -> tuple[Symbol, Symbol]:
@@ -44,16 +44,16 @@ class Objective:
         name = unused_name((share.declaration.name.upper(), "M"), model.context)
         return share, symbol(Declaration(name, (k,), definition=total(i, share)))
 
-    @cached_property
+    @lazy
     def log_densities(self) -> tuple[Expr, ...]:
         *densities, _ = self._logarithms
         return tuple(densities)
 
-    @cached_property
+    @lazy
     def log_prior(self) -> Expr:
         return self._logarithms[-1]
 
-    @cached_property
+    @lazy
     def _logarithms(self) -> tuple[Expr, ...]:
         formulas = (*self.model.densities, self.model.prior or s.ONE)
         logs = s.Add(
@@ -65,21 +65,25 @@ class Objective:
         assert isinstance(whole, s.Add) and isinstance(whole.terms[0], s.Add)
         return whole.terms[0].terms
 
-    @cached_property
+    @lazy
     def expanded(self) -> Expr:
         """Q."""
+        return self.readable(add(self.weighted(self.log_densities), self.log_prior))
+
+    def weighted(self, log_densities: tuple[Expr, ...]) -> Expr:
+        """Q without the prior, given the logarithm of each density."""
         model, i, k = self.model, self.model.sample, self.model.component
-        weights, first = log(symbol(model.weight)), self.log_densities[0]
+        weights, first = log(symbol(model.weight)), log_densities[0]
         apart = model.labels is not None and not model.labels.count_in_weights
         if len(model.densities) == 1 and not apart:
             parts = [total(i, total(k, multiply(self.share, add(weights, first))))]
         else:
             carried = multiply(symbol(model.responsibility) if apart else self.share, weights)
             parts = [total(i, total(k, carried), *(definitions.unlabelled(model) if apart else ()))]
-            for component, density in zip(self.components, self.log_densities, strict=True):
+            for component, density in zip(self.components, log_densities, strict=True):
                 term = multiply(substitute(self.share, {k.name: component}), density)
                 parts.append(total(i, total(k, term) if component == k else term))
-        return self.readable(add(*parts, self.log_prior))
+        return add(*parts)
 
     @property
     def components(self) -> tuple[Expr, ...]:
@@ -87,13 +91,13 @@ class Objective:
         many = len(self.model.densities)
         return (self.model.component,) if many == 1 else tuple(map(s.number, range(1, many + 1)))
 
-    @cached_property
+    @lazy
     def constraints(self) -> dict[Symbol, Relation]:
         """By their multipliers."""
         pairs = zip(self.model.multipliers, definitions.constraints(self.model), strict=True)
         return {symbol(multiplier): spelled_out(constraint) for multiplier, constraint in pairs}
 
-    @cached_property
+    @lazy
     def penalties(self) -> Expr:
         """What the Lagrangian adds to Q."""
         terms = (
@@ -101,7 +105,7 @@ class Objective:
         )
         return self.readable(add(*terms))
 
-    @cached_property
+    @lazy
     def unknowns(self) -> tuple[Symbol, ...]:
         """Each parameter as Q uses it: whole, entry by entry or, with a list of densities, by component."""
         uses = list(symbols_in(self.expanded, *self.model.constraints))

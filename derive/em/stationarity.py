@@ -101,7 +101,16 @@ def _is_one_logarithm(tree: Expr) -> bool:
 
 
 def _written(writer: Writer, groups: Iterable[Group]) -> Expr:
-    return add(*(each.summed(writer.write(writer.bridge.read(each.share) * each.body)) for each in groups))
+    """Each sum, with its numeric factor in front."""
+    sums = []
+    for group in groups:
+        if group.binders and group.body.is_Add and group.body not in writer.bridge.written:
+            number = abs(writer.oriented(group.body)[0])
+            summand = multiply(group.share, writer.write(scaled(group.body, 1 / number)))
+            sums.append(multiply(writer.write(number), group.summed(summand)))
+        else:
+            sums.append(group.summed(writer.write(writer.bridge.read(group.share) * group.body)))
+    return add(*sums)
 
 
 def cleared(

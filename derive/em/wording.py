@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from derive.notation import syntax as s
 from derive.notation.printer import declaration_latex, latex
+from derive.writeup import Prose
 
 
 def math(node: s.Node) -> str:
@@ -28,5 +29,5 @@ def running(index: s.Index) -> str:
     return rf"${index.name} = {latex(index.range.first)}, \dots, {latex(index.range.last)}$"
 
 
-def sentences(*parts: str) -> str:
-    return " ".join(part for part in parts if part)
+def prose(*parts: str) -> Prose:
+    return Prose(" ".join(part for part in parts if part))
