@@ -53,7 +53,7 @@ class StumpSearch:
         return Stump(place // self.values.shape[1], float(middle if middle < above else below), sign)
 
     def every(self) -> list[Stump]:
-        return [self.stump(2 * place + s) for place in np.flatnonzero(self.cuts) for s in (0, 1)]
+        return [self.stump(2 * place + s) for place in np.flatnonzero(self.cuts).tolist() for s in (0, 1)]
 
     def best(self, signed: Array) -> Array:
         """The numbers of the stumps of least error, given wᵢyᵢ.

@@ -1,6 +1,7 @@
 """The figures of a sheet. Each is a matplotlib figure as wide as the text, the same on every run."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -54,7 +55,7 @@ def boosting_rounds(boosting: Boosting) -> Figure:
         wrong = round.stump(X) != boosting.y
         rings = 2.2 * _areas(weights)[wrong] + 40 * (len(X) <= MOST_NAMED_POINTS)
         axes.scatter(
-            *where[wrong].T, s=rings, facecolors="none", edgecolors=INK, linewidths=0.7, label="wrong"
+            *_xy(where[wrong]), s=rings, facecolors="none", edgecolors=INK, linewidths=0.7, label="wrong"
         )
         if len(X) <= MOST_NAMED_POINTS:
             for place, weight, area in zip(where, weights, _areas(weights), strict=True):
@@ -88,8 +89,8 @@ def labelled_graph(W: Matrix, labels: ArrayLike, propagation: Propagation | None
     axes.add_collection(LineCollection(list(where[edges_of(W)]), colors=GREY, linewidths=1 if named else 0.3))
     area = min(420, 6000 / len(labels) + 4)
     for marker, nodes in (("o", labels == 0), ("s", labels > 0)):
-        style = {"edgecolors": INK, "linewidths": 0.9 if named else 0.2, "zorder": 3}
-        axes.scatter(*where[nodes].T, s=area, c=colours[nodes].reshape(-1, 3), marker=marker, **style)
+        style: dict[str, Any] = {"edgecolors": INK, "linewidths": 0.9 if named else 0.2, "zorder": 3}
+        axes.scatter(*_xy(where[nodes]), s=area, c=colours[nodes].reshape(-1, 3), marker=marker, **style)
     for node, (x, y) in enumerate(where if named else ()):
         ink = "white" if colours[node].mean() < 0.55 else INK
         axes.text(
@@ -133,7 +134,7 @@ def right_angle(X: ArrayLike, pca: PCA) -> Figure:
     axes = figure.add_subplot(aspect="equal", adjustable="datalim")
     axes.set_axis_off()
     axes.margins(0.1)
-    axes.scatter(*cloud.T, s=10, color=GREY, linewidths=0)
+    axes.scatter(*_xy(cloud), s=10, color=GREY, linewidths=0)
     span = np.outer(np.quantile((cloud - mean) @ along, [0, 1]) * 1.15, along)
     axes.plot(*(mean + span).T, color=GREY, linewidth=0.8, label="the span of $U$, through $\\mu$")
     axes.plot(*np.transpose([mean, foot]), color=BLUE, linewidth=2, label=r"$\tilde{x}_i - \mu$")
@@ -145,9 +146,15 @@ def right_angle(X: ArrayLike, pca: PCA) -> Figure:
         (r"\tilde{x}_i", foot, -across),
         ("x_i", cloud[i], across),
     ):
-        axes.scatter(*place, s=28, color=INK, zorder=3)
+        axes.scatter(*_xy(place), s=28, color=INK, zorder=3)
         axes.annotate(
-            f"${text}$", place, 13 * away, textcoords="offset points", ha="center", va="center", size=13
+            f"${text}$",
+            _xy(place),
+            _xy(13 * away),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            size=13,
         )
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure
@@ -155,6 +162,10 @@ def right_angle(X: ArrayLike, pca: PCA) -> Figure:
 
 def _figure(height: float) -> Figure:
     return Figure(figsize=(WIDTH, height), layout="constrained")
+
+
+def _xy(places: Array) -> tuple[Array, Array]:
+    return places[..., 0], places[..., 1]
 
 
 def _direction(vector: Array) -> Array:
@@ -179,8 +190,14 @@ def _draw_points(axes: Axes, X: Array, y: Array, weights: Array, features: list[
     where = np.column_stack([X[:, features], np.zeros(len(X))])[:, :2]
     for label, name, colour, marker in ((1, "+1", BLUE, "o"), (-1, "−1", ORANGE, "s")):
         these = y == label
-        style = {"color": colour, "marker": marker, "linewidths": 0, "zorder": 3, "rasterized": len(X) > 2000}
-        axes.scatter(*where[these].T, s=_areas(weights)[these], label=f"y = {name}", **style)
+        style: dict[str, Any] = {
+            "color": colour,
+            "marker": marker,
+            "linewidths": 0,
+            "zorder": 3,
+            "rasterized": len(X) > 2000,
+        }
+        axes.scatter(*_xy(where[these]), s=_areas(weights)[these], label=f"y = {name}", **style)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(10 if len(features) == 1 else 4, integer=True))
     if len(features) == 1:
