@@ -12,7 +12,7 @@ from derive.em.derivation import Update
 from derive.em.model import Model, bare_name
 from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.tensors import RESPONSIBILITIES
-from numeric.maximising.domains import regions_of
+from numeric.maximising.domains import LARGEST, regions_of
 from numeric.maximising.guess import guess
 from numeric.maximising.mstep import MStep, derived_updates
 from numeric.problem import Problem, problem_for, with_weights
@@ -22,12 +22,13 @@ Values = Mapping[str, Any]
 
 def softmax(logits: Array) -> Array:
     """Turn each column of logs into probabilities, in place. Returns the log of each column's total."""
-    top = logits.max(axis=0)
+    top = np.maximum.reduce(logits, initial=-LARGEST)  # finite, so that an impossible column gives log 0
     logits -= top
     np.exp(logits, out=logits)
-    total = logits.sum(axis=0)
+    total = np.add.reduce(logits)
     logits /= total
-    return np.where(np.isfinite(top), top + np.log(total), top)
+    top += np.log(total, out=total)
+    return np.asarray(top)
 
 
 class Formulas:

@@ -13,13 +13,14 @@ from numeric.binding import numbers, unknown_name
 from numeric.compiler.blocks import dense
 from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.sizes import read_sizes, sizes_in
+from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.inputs import checked_value
 from numeric.maximising.domains import Region, region_of, regions_of
 from numeric.maximising.guess import constrained
 from numeric.problem import Problem, problem_for, take_rows, with_weights
 
 CANDIDATES = 24  # points from which each row is picked, in proportion to their density
-ATTEMPTS = 30
+ATTEMPTS, REDRAWS = 300, 40  # for a support that depends on the parameters
 
 
 def random_problem(
@@ -36,39 +37,56 @@ def random_problem(
     its component's density without being an exact draw from it, which a conditional density would not allow.
     """
     given = {name: dense(numbers(value, name)) for name, value in (constants or {}).items()}
-    taken = {*sizes_in(model.sample.range), *sizes_in(model.component.range)}
-    set_sizes = read_sizes(model.constants, given)
-    components = model.fixed_components or next((n for name, n in set_sizes.items() if name in taken), components)
-    names = dict.fromkeys(name for d in (*model.data, *model.parameters, *model.constants) for name in _sizes(d))
-    sizes = {name: np.array(size + n, float) for n, name in enumerate(n for n in names if n not in taken)}
-    if unknown := sorted(given.keys() - {*sizes, *map(bare_name, model.constants)}):
-        raise unknown_name(unknown[0], "a constant of this model", [*map(bare_name, model.constants), *sizes])
-    sizes |= {name: np.array(n, float) for name, n in (set_sizes | given).items() if name in sizes}
-    problem = problem_for(model, sizes | given, components)
+    problem, sizes = _sized(model, given, components, size)
     for _ in range(ATTEMPTS):
-        known = with_weights(model, {bare_name(model.data[0]): np.empty(rows * CANDIDATES)}) | sizes
-        for declared in sorted((*model.constants, *model.data), key=_bounded_by_symbols):
-            region = region_of(problem, declared, known)
-            if (name := bare_name(declared)) in given:
-                known[name] = checked_value(region, given[name], "The constant")
-            else:
-                known[name] = _draw(region, rng, rows * CANDIDATES, spread=declared in model.data)
+        known = {WEIGHTS: np.ones(rows * CANDIDATES), **sizes}
+        for declared in sorted(model.constants, key=_bounded_by_symbols):
+            name, region = bare_name(declared), region_of(problem, declared, known)
+            known[name] = checked_value(region, given[name], "The constant") if name in given else _draw(region, rng)
         parameters = _parameters(problem, known, rng)
-        classes = _classes(parameters[problem.weight], rows, rng)
-        if model.labels:
-            labelled = rng.permutation(rows) < rows // 3
-            known[bare_name(model.labels.symbol)] = np.repeat((classes + 1.0) * labelled, CANDIDATES)
-        (log_joint,) = problem.joint_program(known | parameters)
-        own = log_joint.reshape(components, rows, CANDIDATES)[classes, np.arange(rows)]
-        own = np.where(np.isfinite(own), own, -np.inf)
-        anywhere = np.isfinite(log_joint).any(axis=0).reshape(rows, CANDIDATES)
-        if anywhere.any(axis=1).all():
-            odds = np.where(np.isfinite(own).any(axis=1, keepdims=True), own, np.where(anywhere, 0, -np.inf))
-            picks = (odds + rng.gumbel(size=odds.shape)).argmax(axis=1) + CANDIDATES * np.arange(rows)
-            data = take_rows(model, known, picks)
-            shown = {name for d in model.data for axis in d.axes for name in sizes_in(axis)}
-            return {name: data[name] for name in data if not name.startswith("#") and name not in shown}, parameters
+        if (data := _rows(problem, known, parameters, rng)) is not None:
+            return {name: value for name, value in data.items() if name != WEIGHTS}, parameters
     raise InputError(f"{model.name}: no random data were possible under the density. Check its declared sets.")
+
+
+def _sized(model: Model, given: Arrays, components: int, size: int) -> tuple[Problem, Arrays]:
+    """The problem, and those of its sizes that the data will not show."""
+    names = dict.fromkeys(name for d in (*model.data, *model.parameters, *model.constants) for name in _sizes(d))
+    counts = sizes_in(model.component.range)
+    others = [name for name in names if name not in (*sizes_in(model.sample.range), *counts)]
+    allowed = [*map(bare_name, model.constants), *others]
+    if unknown := [name for name in given if name not in allowed]:
+        raise unknown_name(unknown[0], "a constant of this model", allowed)
+    chosen = read_sizes(model.constants, given) | given
+    sizes = {name: np.array(chosen.get(name, size + n), float) for n, name in enumerate(others)}
+    components = model.fixed_components or int(chosen.get(counts[0], components))
+    shown = {name for symbol in model.data for axis in symbol.axes for name in sizes_in(axis)}
+    return problem_for(model, given | sizes, components), {n: sizes[n] for n in sizes if n not in shown}
+
+
+def _rows(problem: Problem, known: Arrays, parameters: Arrays, rng: Generator) -> Arrays | None:
+    """Pick each row from its candidates. None if the parameters leave no room for data."""
+    model, count = problem.model, len(known[WEIGHTS])
+    rows = count // CANDIDATES
+    classes = _classes(parameters[problem.weight], rows, rng)
+    if model.labels:
+        labelled = rng.permutation(rows) < rows // 3
+        known[bare_name(model.labels.symbol)] = np.repeat((classes + 1.0) * labelled, CANDIDATES)
+    possible = np.zeros(count, bool)
+    for _ in range(REDRAWS):
+        for declared in sorted(model.data, key=_bounded_by_symbols):
+            name, drawn = bare_name(declared), _draw(region_of(problem, declared, known), rng, count, spread=True)
+            drawn[possible] = known.get(name, drawn)[possible]
+            known[name] = drawn
+        (log_joint,) = problem.joint_program(known | parameters)
+        if np.isnan(log_joint).any():
+            return None
+        own = log_joint.reshape(-1, rows, CANDIDATES)[classes, np.arange(rows)]
+        if (possible := np.isfinite(own)).any(axis=1).all():
+            picks = (np.where(possible, own, -np.inf) + rng.gumbel(size=own.shape)).argmax(axis=1)
+            return take_rows(model, known, picks + CANDIDATES * np.arange(rows))
+        possible = possible.ravel()
+    return None
 
 
 def random_parameters(model: Model, rng: Generator, data: Mapping[str, Any], components: int) -> Arrays:

@@ -19,7 +19,7 @@ def read_sizes(declarations: Iterable[Declaration], arrays: Mapping[str, Any]) -
     """Each size, from the first array that shows it."""
     sizes: dict[str, int] = {}
     for declaration in declarations:
-        shape = np.shape(arrays.get(bare_name(declaration), ()))
+        shape = np.shape(arrays.get(bare_name(declaration), 0))
         for axis, length in zip(declaration.axes, shape, strict=False):
             unknown = [name for name in sizes_in(axis) if name not in sizes]
             if len(unknown) == 1:  # the axis may be longer or shorter than its size, as 0..n is

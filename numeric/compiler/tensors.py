@@ -204,7 +204,7 @@ def spread(tensor: Tensor, axes: Iterable[Axis]) -> Tensor:
     """The same values, repeated along whichever of the axes the tensor lacks."""
     missing = [axis for axis in axes if axis not in tensor.axes]
     along = [variable(WEIGHTS, [axis]) if axis.length == ROWS else positions(axis) for axis in missing]
-    return product(tensor, *(apply("ones", values) for values in along)) if missing else tensor
+    return apply("product", tensor, *(apply("ones", values) for values in along)) if missing else tensor
 
 
 def arranged(tensor: Tensor, axes: Sequence[Axis]) -> Tensor:

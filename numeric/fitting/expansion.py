@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import prod
+from math import isfinite, prod
 from typing import Any
 
 import numpy as np
@@ -87,7 +87,8 @@ class Expansion:
 
     def _lay_out(self) -> None:
         """Where each entry of each statistic lies among the columns that are computed."""
-        columns, self._ends, start = [], [0], 0
+        self._places: list[tuple[str, slice, tuple[int, ...]]] = []
+        columns, start, entries = [], 0, 0
         for statistic in self.statistics:
             place = np.arange(prod(statistic.shape))
             if statistic.outer:
@@ -96,7 +97,8 @@ class Expansion:
                 place = np.maximum(table, table.T).ravel()
             columns.append(start + place)
             start += statistic.width
-            self._ends.append(self._ends[-1] + place.size)
+            self._places.append((statistic.name, slice(entries, entries + place.size), (-1, *statistic.shape)))
+            entries += place.size
         self.width, self._column = start, np.concatenate(columns)
         self._order = self._column.argsort(kind="stable")
         self._groups = np.searchsorted(self._column[self._order], np.arange(start))
@@ -105,7 +107,7 @@ class Expansion:
     def coefficients(self, arrays: Mapping[str, Any]) -> Array:
         """η, with a row for each component. An imaginary part counts factors of log 0 = −∞."""
         eta = self._packed(self._coefficient_program(arrays))
-        return eta if np.isfinite(eta.sum()) else self._packed(self._marked_program(arrays))
+        return eta if isfinite(np.add.reduce(eta, None)) else self._packed(self._marked_program(arrays))
 
     @cached_property
     def _marked_program(self) -> Program:
@@ -126,10 +128,7 @@ class Expansion:
     def unpacked(self, sums: Array) -> Arrays:
         """Σᵢ rᵢₖ T(xᵢ) for each statistic, as the M-step's inputs."""
         sums = sums[:, self._column] if self.halved else sums
-        return {
-            statistic.name: sums[:, start:end].reshape(-1, *statistic.shape)
-            for statistic, start, end in zip(self.statistics, self._ends, self._ends[1:], strict=False)
-        }
+        return {name: sums[:, entries].reshape(shape) for name, entries, shape in self._places}
 
     def stack(self, block: Mapping[str, Any], rows: int) -> Array:
         """T(x) for a block of rows, with a column for each row. The first statistic is always 1."""

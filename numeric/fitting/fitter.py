@@ -16,6 +16,7 @@ from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.convergence import Climb, Progress, Run
 from numeric.fitting.diagnosis import redundancies
+from numeric.fitting.edges import with_better_edges
 from numeric.fitting.inputs import BadCell, checked_known, checked_start
 from numeric.fitting.passes import Passes
 from numeric.fitting.result import Fit
@@ -120,7 +121,7 @@ class Fitter:
             for run in sorted((run for run in runs if not run.fault), key=lambda run: -self._merit(run, sample))[:3]:
                 start = run.last.parameters
                 if start := start if sample is self.passes else starts.carried(start, self.passes):
-                    yield start
+                    yield with_better_edges(self.passes, start) if restarts > 1 else start
 
     def _merit(self, run: Run, sample: Passes) -> float:
         """The objective, less a charge for each component with more parameters than rows. In continuous data

@@ -121,7 +121,7 @@ class StatisticPasses:
             from numeric.fitting.softmax import softmax_total
 
             self.softmax = softmax_total
-        self._last: tuple[Arrays, Array] | None = None
+        self._vetted: tuple[Arrays, Array] | None = None  # the last step's result, and its η
 
     def _block(self, rows: slice) -> Block:
         known, own = take_rows(self.passes.problem.model, self.known, rows), self.expansion.own_base
@@ -132,27 +132,23 @@ class StatisticPasses:
             return Block(matrices, base, None, np.empty(0))
         return Block(matrices, base, known[WEIGHTS], np.array(self.passes.counts[rows]))
 
-    def _coefficients(self, parameters: Arrays) -> Array:
-        if self._last is None or self._last[0] is not parameters:
-            self._last = parameters, self.expansion.coefficients({**self.known, **parameters})
-        return self._last[1]
-
     def step(self, parameters: Arrays, onward: bool) -> tuple[float, Arrays | None] | None:
         """The log-likelihood and the next parameters. None if either may be inaccurate."""
-        eta = self._coefficients(parameters)
+        expansion, regions, arrays = self.expansion, self.passes.regions, self.known | parameters
+        vetted = self._vetted[1] if self._vetted and self._vetted[0] is parameters else None
+        eta = expansion.coefficients(arrays) if vetted is None else vetted
         value, sums = self._pass(eta)
-        if not isfinite(value + self.base) or _cancels(eta, sums):
+        if not isfinite(value + self.base) or (vetted is None and _cancels(eta, sums)):
             return None
         if not onward:
             return value + self.base, None
-        regions = self.passes.regions
-        arrays = {**self.known, **parameters, **self.expansion.unpacked(sums)}
         try:
-            following = self.expansion.m_step(arrays, regions, self.passes.total)
+            following = expansion.m_step(arrays | expansion.unpacked(sums), regions, self.passes.total)
         except Inseparable:
             return None
-        if not contains(regions, following) or _cancels(self._coefficients(following), sums):
+        if not contains(regions, following) or _cancels(eta := expansion.coefficients(arrays | following), sums):
             return None
+        self._vetted = following, eta
         return value + self.base, following
 
     def _pass(self, eta: Array) -> tuple[float, Array]:
@@ -179,13 +175,16 @@ class StatisticPasses:
             sums = [logits @ matrix.T for matrix in block.matrices]
             return value, np.concatenate(sums, axis=1) if wide else sums[0]
 
+        if len(self.blocks) == 1:
+            return work(self.blocks[0])
         return fold(work, self.blocks, lambda first, second: (first[0] + second[0], first[1] + second[1]))
 
 
 def _softmax_total(logits: Array, counts: Array) -> float:
     logs = softmax(logits)
-    return float(counts @ logs if counts.size else logs.sum())
+    return float(counts @ logs if counts.size else np.add.reduce(logs))
 
 
 def _cancels(eta: Array, sums: Array) -> bool:
-    return not (abs(eta.real * sums).sum(axis=1) <= CANCELLATION * sums[:, 0]).all()
+    kappa = np.vecdot(abs(eta.real), abs(sums)) / sums[:, 0]
+    return not kappa[kappa.argmax()] <= CANCELLATION

@@ -12,23 +12,29 @@ from numeric.compiler.functions import Array
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # n · _LN2_HIGH is exact
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the lowest bits
-_TAYLOR = tuple(1 / factorial(n) for n in range(13, -1, -1))
-_UNDERFLOW = -708.0
+_TAYLOR = tuple(1 / factorial(n) for n in range(14))
+_UNDERFLOW = -709.0  # here the exponent of 2ⁿ has all bits clear, which is the number 0
 _STRIP = 256  # columns that stay in the first-level cache
 _RUN = 32  # totals that are multiplied before one log is taken
 
 
 @njit(inline="always", fastmath={"contract"})  # type: ignore[untyped-decorator]
+def _cubic(r: float, n: int) -> float:
+    """Four terms of the series, from the nth. Such groups are independent, so the processor overlaps them."""
+    return (_TAYLOR[n] + _TAYLOR[n + 1] * r) + r * r * (_TAYLOR[n + 2] + _TAYLOR[n + 3] * r)
+
+
+@njit(inline="always", fastmath={"contract"})  # type: ignore[untyped-decorator]
 def _exp(x: float) -> float:
     """eˣ for x ≤ 0, to the last bit or two, as 2ⁿ eʳ with |r| ≤ ½ log 2."""
+    x = _UNDERFLOW if x < _UNDERFLOW else x
     shifted = x * (1 / log(2)) + _ROUNDER
     n = shifted - _ROUNDER
     r = x - n * _LN2_HIGH - n * _LN2_LOW
-    series = 0.0
-    for coefficient in _TAYLOR:
-        series = series * r + coefficient
+    square = r * r
+    tail = _cubic(r, 2) + square * square * (_cubic(r, 6) + square * square * _cubic(r, 10))
     scale = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
-    return 0.0 if x < _UNDERFLOW else float(series * scale)
+    return float((1 + (r + square * tail)) * scale)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})  # type: ignore[untyped-decorator]
@@ -45,7 +51,7 @@ def softmax_total(logits: Array, counts: Array) -> float:
         for k in range(components):
             row = logits[k, start : start + width]
             for i in range(width):
-                top[i] = row[i] if row[i] > top[i] else top[i]
+                top[i] = max(top[i], row[i])
         for k in range(components):
             row = logits[k, start : start + width]
             for i in range(width):

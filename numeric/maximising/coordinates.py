@@ -124,10 +124,11 @@ class Constraints:
             return point
         for _ in range(100):
             residuals, jacobian = self.linearised(arrays, point)
-            if not np.isfinite(jacobian).all() or not np.isfinite(residuals).all():
+            slopes = jacobian * box.slope(point)
+            if not np.isfinite(slopes.sum() + residuals.sum()):
                 break
             if (abs(residuals) <= 1e-14 * (abs(jacobian) @ abs(point[0]))).all():
                 return point
-            step = np.linalg.lstsq(jacobian * box.slope(point), -residuals)[0][None]
+            step = np.linalg.lstsq(slopes, -residuals)[0][None]
             point = box.moved(point, step / max(abs(step * box.bounded).max(), 1))
         return np.full(point.shape, np.nan)

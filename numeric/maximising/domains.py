@@ -54,7 +54,7 @@ class Region:
         domain = self.declaration.domain
         if self.low.ndim or self.high.ndim or domain.integer or domain.values:
             return not self.outside(value).any()
-        within = self.least <= value.min() and value.max() <= self.greatest
+        within = self.least <= value.item(value.argmin()) and value.item(value.argmax()) <= self.greatest
         return bool(within) and (not domain.positive_definite or _definite(value))
 
     def clipped(self, value: Array) -> Array:
@@ -77,12 +77,11 @@ class Region:
 
 
 def _definite(matrices: Array) -> bool:
-    """Whether each has a Cholesky factor with no pivot that is mere rounding error."""
     try:
-        pivots = np.linalg.cholesky(matrices).diagonal(0, -2, -1)
+        np.linalg.cholesky(matrices)
     except np.linalg.LinAlgError:
         return False
-    return bool((pivots * pivots > 4 * EPSILON * matrices.diagonal(0, -2, -1)).all())
+    return True
 
 
 def region_of(problem: Problem, declaration: Declaration, known: Mapping[str, Any]) -> Region:
@@ -91,8 +90,9 @@ def region_of(problem: Problem, declaration: Declaration, known: Mapping[str, An
     values = [end.value for end in ends]
     low, high = Program(ends)(known) if None in values else map(np.array, values)
     domain, shape = declaration.domain, problem.variable(declaration).node.shape
-    low_open = domain.low_open and declaration != problem.model.weight
-    return Region(declaration, shape, low, high, low_open, domain.high_open)
+    if declaration == problem.model.weight:
+        return Region(declaration, shape, low, np.array(np.inf), False, False)  # their sum bounds them above
+    return Region(declaration, shape, low, high, domain.low_open, domain.high_open)
 
 
 Regions = Mapping[str, Region]

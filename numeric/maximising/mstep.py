@@ -113,7 +113,7 @@ class MStep:
             arrays |= search(arrays, regions)
         newton = self.newton
         for name, value in zip(self.closed, self.program(arrays), strict=True):
-            arrays[name] = clipped = regions[name].clipped(value)
+            arrays[name] = clipped = value if name == self.problem.weight else regions[name].clipped(value)
             if clipped is not value and (abs(clipped - value) > 1e-9).any():
                 newton = self._bounded_newton  # the stationary point is out of bounds, so the rest must adapt
         if newton:

@@ -10,11 +10,11 @@ from numeric.compiler import tensors as t
 from numeric.compiler.functions import Arrays
 from numeric.compiler.program import Program
 from numeric.compiler.tensors import Tensor
-from numeric.maximising.domains import Regions
+from numeric.maximising.domains import Regions, contains
 from numeric.maximising.newton import Newton
 from numeric.problem import Problem
 
-WIDTHS = (1e-2, 1e-4, 1e-6, 1e-8, 1e-10, 1e-12)  # ε, as a share of the usual |t|
+STAGES = 8  # ε is a tenth of the usual |t| in the first, and shrinks tenfold in each
 
 
 class Smoothing:
@@ -36,8 +36,14 @@ class Smoothing:
         self.usual, self.value = Program(usual), Program([objective])
 
     def __call__(self, arrays: Mapping[str, Any], regions: Regions, rows: float) -> Arrays:
-        usual, found = self.usual(arrays), {}
-        for share in WIDTHS:
-            widths = {f"#width {n}": share * size for n, size in enumerate(usual, 1)}
-            found = self.newton({**arrays, **found, **widths}, regions, rows)
-        return found if self.value({**arrays, **found})[0] > self.value(arrays)[0] else {}
+        """The maximum moves nearly in proportion to ε, which tells where the next one, and the limit, lie."""
+        usual = self.usual(arrays)
+        found: Arrays = {}
+        ahead: Arrays = {}
+        for stage in range(1, STAGES + 1):
+            widths = {f"#width {n}": size / 10**stage for n, size in enumerate(usual, 1)}
+            before, found = found, self.newton({**arrays, **ahead, **widths}, regions, rows)
+            share = 1 / 9 if stage == STAGES else 1 / 10
+            ahead = {name: value + share * (value - before.get(name, value)) for name, value in found.items()}
+            ahead = ahead if contains(regions, ahead) else found
+        return max({}, found, ahead, key=lambda values: float(self.value({**arrays, **values})[0]))
