@@ -79,6 +79,10 @@ def eliminated(equations: Iterable[Equation], symbols: bool) -> tuple[Rules, lis
                 summed.add(equation.poly)
                 pending.extend(_totals(equation, rules))
             if solution := _solution(equation, symbols):
+                label = solution[0].label
+                pending.extend(
+                    known for subject, known in rules.solved if subject.bound and label in subject.symbols
+                )
                 rules.add(*solution)
                 pending.extend(kept)
                 kept.clear()

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from derive.algebra import forms as f
 from derive.algebra import lowering, scope, signs
 from derive.algebra.definedness import INTERVALS, assume_defined, symbols
-from derive.algebra.evident import evident
+from derive.algebra.evident import evident, is_plainly_positive
 from derive.algebra.instances import Equation, Sources
+from derive.algebra.intervals import POSITIVE
 from derive.algebra.restatements import written_out
 from derive.algebra.search import vanishes
 from derive.notation.shapes import ShapeError
@@ -81,6 +82,11 @@ def suppose(fact: Relation) -> list[Relation]:
     if fact.sign in INTERVALS and not fact.where:
         variables, poly, _ = lowering.difference(fact)
         signs.learn(poly, INTERVALS[fact.sign], variables, frozenset([fact]))
+    if fact.sign == "=" and not fact.where:
+        for one, other in (fact.left, fact.right), (fact.right, fact.left):
+            if is_plainly_positive(one) and not is_plainly_positive(other):
+                variables, _, values = lowering.difference(fact)
+                signs.learn(lowering.lower(other, values), POSITIVE, variables, frozenset([fact]))
     return conditions
 
 

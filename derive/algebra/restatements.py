@@ -45,6 +45,14 @@ def restatements(variables: sums.Indices, poly: f.Poly, depth: int = 3) -> list[
     return list(found)[1:]
 
 
+def _cancelled(_: sums.Indices, poly: f.Poly) -> Iterator[f.Poly]:
+    """a·b = 0 is b = 0, where a ≠ 0; and bⁿ = 0 is b = 0."""
+    if len(poly.terms) <= 24:
+        factors = powers.factored(poly)[1]
+        if all(e > 0 for _, e in factors):
+            yield f.times(f.lone(atom) for atom, _ in factors if not signs.atom_bounds(atom).nonzero)
+
+
 def _exponentiated(_: sums.Indices, poly: f.Poly) -> Iterator[f.Poly]:
     """p = 0 is e^p = 1."""
     for monomial, c in poly.terms.items():
@@ -134,4 +142,4 @@ def _size(poly: f.Poly) -> int:
     return sum(_size(atom.args[0]) if atom.head == "sum" else atom.head != "equal" for atom in poly.atoms())
 
 
-_MOVES = (_multiplied_by_matrix, _exponentiated, _raised, _logarithm, _by_cases)
+_MOVES = (_multiplied_by_matrix, _cancelled, _exponentiated, _raised, _logarithm, _by_cases)
