@@ -10,7 +10,7 @@ from derive.notation.arguments import Argument, read_arguments, unknown_function
 from derive.notation.conditions import read_conditions
 from derive.notation.densities import read_density
 from derive.notation.errors import NotationError
-from derive.notation.forms import SEPARATORS, Written
+from derive.notation.forms import SEPARATORS, Written, count_before_bar, form_of
 from derive.notation.shapes import SCALAR
 from derive.notation.symbols import find, is_exact
 from derive.notation.syntax import Expr
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from derive.notation.grammar import Reader
 
 _INDICATORS = ("I", "1", r"\mathbb{1}", r"\mathbb{I}", r"\mathcal{I}", r"\delta", r"\chi", r"\mathrm{Ind}")
-_PROBABILITIES = {"p": "p", "P": "p", r"\mathbb{P}": "p", r"\mathrm{Prob}": "p", "q": "q", "f": "f"}
+_PROBABILITIES = {"p": "p", "P": "p", r"\mathbb{P}": "p", r"\mathrm{Prob}": "p", "q": "q", "Q": "q", "f": "f"}
+_PROBABILITIES[r"\mathcal{N}"] = r"\mathcal{N}"  # with its variable left off
 _MOMENTS = {
     "E": "E", r"\mathbb{E}": "E", r"\mathcal{E}": "E", r"\mathrm{Var}": "Var", r"\mathrm{var}": "Var",
     r"\mathbb{V}": "Var", r"\mathrm{Cov}": "Cov", r"\mathrm{cov}": "Cov",
@@ -46,17 +47,12 @@ def read_application(reader: Reader, cursor: Cursor) -> Expr | None:
     """None, with the cursor where it was, if the next name is applied to nothing."""
     start = cursor.position
     written = Written.take(cursor)
-    scripts = cursor.tokens[start + 1 : cursor.position]
-    lower = next((script.inner for script in scripts if script.text == "_"), ())
-    if written.letter.text in _INDICATORS and has_sign(unwrap(lower, (*_BRACKETS, "{"))):
-        return s.Indicator(read_conditions(reader, unwrap(lower, (*_BRACKETS, "{"))))
-    group = (
-        (unwrap([cursor.peek()]) or [cursor.peek()])[0]
-        if len(unwrap([cursor.peek()])) == 1
-        else cursor.peek()
-    )
-    if is_group(group, _BRACKETS) and (applied := _apply(reader, written, lower, group)) is not None:
-        cursor.take()
+    lower = next((token.inner for token in cursor.tokens[start : cursor.position] if token.text == "_"), ())
+    if written.letter.text in _INDICATORS and has_sign(condition := unwrap(lower, (*_BRACKETS, "{"))):
+        return s.Indicator(read_conditions(reader, condition))
+    following = unwrap([cursor.take()])
+    is_applied = len(following) == 1 and is_group(following[0], _BRACKETS)
+    if is_applied and (applied := _apply(reader, written, lower, following[0])) is not None:
         return applied
     cursor.position = start
     return None
@@ -70,8 +66,11 @@ def _apply(reader: Reader, written: Written, lower: Tokens, group: Token) -> Exp
         return None
     is_list = has_sign(group.inner) or any(token.text in SEPARATORS for token in group.inner)
     match = find(reader, written, group)
-    if match and (match.takes_tail or match.declaration.definition is not None):
+    if match and (
+        match.takes_tail or (match.declaration.definition and not _is_interpreted(written, is_list))
+    ):
         return None
+    match = None if match and form_of(match.declaration).tail else match
     if not is_list and ((match and is_exact(match)) or reader.knows(name)):
         return None
     if function := _SPECIAL.get(written.latex + "".join(t for t in texts(written.upper) if t == "'")):
@@ -79,9 +78,15 @@ def _apply(reader: Reader, written: Written, lower: Tokens, group: Token) -> Exp
         return reader.raise_to(call, [script for script in written.upper if script.text != "'"])
     if (density := read_density(reader, written, group)) is not None:
         return density
-    if name in _MOMENTS or (name in _PROBABILITIES and (name != "f" or is_list)):
-        return _interpret(reader, written, lower, group)
-    return None
+    return _interpret(reader, written, lower, group) if _is_interpreted(written, is_list) else None
+
+
+def _is_interpreted(written: Written, is_list: bool) -> bool:
+    """Q_i(z) is a distribution but Q(θ) is not, and f(x; θ) is one but f(x) is not."""
+    name = written.letter.text
+    if name in ("Q", "f"):
+        return bool(written.lower) or (name == "f" and is_list)
+    return name in _MOMENTS or name in _PROBABILITIES
 
 
 def _interpret(reader: Reader, written: Written, lower: Tokens, group: Token) -> Expr:
@@ -92,8 +97,7 @@ def _interpret(reader: Reader, written: Written, lower: Tokens, group: Token) ->
     for script in written.upper:
         power, values, _ = read_arguments(reader, script.inner or [script], values)
         above += f"^{{{power}}}"
-    separators = [token.text for token in group.inner if token.text in SEPARATORS]
-    count = next((place for place, text in enumerate(separators, 1) if text != ","), len(arguments))
+    count = count_before_bar(group.inner)
     name = _MOMENTS.get(letter) or _PROBABILITIES[letter]
     head = {"E": r"\mathbb{E}", "Var": r"\mathrm{Var}", "Cov": r"\mathrm{Cov}"}.get(name, name)
     head += (f"_{{{below}}}" if below else "") + above

@@ -2,17 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+import math
+import re
+from collections.abc import Collection, Hashable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Literal, NamedTuple, cast
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 from derive.notation import syntax as s
 from derive.notation.conditions import clauses, read_clause, read_span
 from derive.notation.derivatives import read_variable
 from derive.notation.errors import NotationError
-from derive.notation.forms import Written, items
+from derive.notation.forms import Written, is_one_name, items
+from derive.notation.symbols import find, is_exact
 from derive.notation.syntax import Expr, Index, Range
-from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell, split, texts, unwrap, walk_tokens
+from derive.notation.tokens import (
+    NOTHING,
+    Cursor,
+    Token,
+    Tokens,
+    is_group,
+    spell,
+    split,
+    texts,
+    unwrap,
+    walk_tokens,
+)
 from derive.notation.trees import free_indices
 
 if TYPE_CHECKING:
@@ -52,6 +67,8 @@ def read_binder(reader: Reader, cursor: Cursor) -> Expr:
         return s.Call(
             cast(s.Function, name), tuple(reader.read(part, group.end) for part in split(group.inner, ","))
         )
+    if len(lower) == 1 and not upper and lower[0].text in reader.context.sizes and lower[0].text.isupper():
+        lower, upper = (), lower
     if not lower or (len(lower) == 1 and lower[0].kind == "number"):
         return _unnamed(reader, cursor, operator, cast(Operator, name), lower, upper)
     if (over_symbol := _over_symbol(reader, cursor, operator, name, lower, upper)) is not None:
@@ -60,7 +77,7 @@ def read_binder(reader: Reader, cursor: Cursor) -> Expr:
 
 
 def _named(reader: Reader, cursor: Cursor, operator: Operator, lower: Tokens, upper: Tokens) -> Expr:
-    bindings, conditions = _bindings(reader, lower)
+    bindings, conditions = _bindings(reader, lower, bool(upper), cursor)
     if upper:
         last = reader.read(split(upper, "=")[-1], upper[-1].end)
         bindings = [binding._replace(last=last) for binding in bindings]
@@ -83,68 +100,76 @@ def _index(reader: Reader, binding: Binding) -> tuple[Index, Hashable | None]:
     cause, remedy = f"nothing tells the range of {name}.", f"Give its limits, or add {name} to `indices`."
     axis = reader.inference.range(id(token), usual, NotationError(token.start, cause, remedy))
     if axis in reader.inference.unknown:
+        if token.text in ("z", "Z"):  # a latent class that stands only in unknown functions
+            reader.inference.guesses[id(token)] = Range(s.ONE, s.Size(rf"K_{token.text}"))
         return Index(name, axis), id(token)
     return Index(name, Range(first or axis.first, last or axis.last)), id(token)
 
 
-def _bindings(reader: Reader, lower: Tokens) -> tuple[list[Binding], list[Tokens]]:
+def _bindings(
+    reader: Reader, lower: Tokens, has_upper: bool, body: Cursor
+) -> tuple[list[Binding], list[Tokens]]:
     """The indices under an operator, and the conditions on them."""
     bindings: list[Binding] = []
     conditions: list[Tokens] = []
     lower = unwrap(lower, ("{", r"\{"))
-    colon = next(
-        (token.start for token in lower if token.text in (":", r"\mid") or token.kind == "words"), None
-    )
+    colon = next((t.start for t in lower if t.text in (":", r"\mid") or t.kind == "words"), math.inf)
     for clause in clauses(lower):
         signs = [token for token in clause if token.kind == "sign"]
-        sides = split(clause, {sign.text for sign in signs})
-        if not signs:
-            bindings += [_binding(item) for item in items(unwrap(clause, "("))]
-        elif bindings and colon is not None and clause[0].start > colon:
+        left, *right = split(clause, {sign.text for sign in signs})
+        if not signs and bindings and bindings[-1].first is not None and clause[0].start > colon:
+            bindings[-1] = bindings[-1]._replace(last=reader.read(clause, 0))  # i = 1:N
+        elif not signs:
+            bindings += [_binding(reader, item) for item in items(unwrap(clause, "("))]
+        elif bindings and (clause[0].start > colon or spell(left) in [binding.name for binding in bindings]):
             conditions.append(clause)
-        elif texts(signs) == [r"\le", r"\le"] and len(sides[1]) == 1:
-            ends = (reader.read(side, signs[0].start) for side in sides[::2])
-            bindings.append(_binding(sides[1])._replace(first=next(ends), last=next(ends)))
-        elif spell(sides[0]) in [binding.name for binding in bindings] or not _is_name(
-            reader, sides[0], signs[0], sides[1]
-        ):
-            conditions.append(clause)
+        elif texts(signs) == [r"\le", r"\le"] and len(right[0]) == 1:
+            first, last = (reader.read(side, signs[0].start) for side in (left, right[1]))
+            bindings.append(_binding(reader, right[0])._replace(first=first, last=last))
+        elif _names_index(left, signs[0], has_upper and not bindings, body):
+            ends = _ends(reader, signs, right[-1])
+            shared = [old._replace(**ends) if old.first is None else old for old in bindings]
+            bindings = [*shared, _binding(reader, left)._replace(**ends)]
+            conditions += [clause] * (not ends)
         else:
-            first, last = _ends(reader, signs, sides[-1])
-            shared = [b._replace(first=first, last=last) if b.first is None else b for b in bindings]
-            bindings = [*shared, _binding(sides[0])._replace(first=first, last=last)]
-            conditions += [clause] * (first is None)
+            conditions.append(clause)
     return bindings or [_implied(reader, lower)], conditions
 
 
-def _binding(tokens: Tokens) -> Binding:
-    cursor = Cursor(tokens, 0)
-    written = Written.take(cursor)
-    if cursor or written.letter.kind != "letter":
-        raise NotationError(tokens[0].start, f"{spell(tokens)} is not an index.", "Write one letter there.")
+def _binding(reader: Reader, tokens: Tokens) -> Binding:
+    """A sum over z_i, a symbol with few values, binds an index of that name."""
+    if not is_one_name(tokens):
+        raise NotationError(
+            tokens[0].start if tokens else 0, f"{spell(tokens)} is not an index.", "Write one letter."
+        )
+    written = Written.take(Cursor(unwrap(tokens), 0))
+    match = find(reader, written, NOTHING) if written.name.rstrip("'") != written.letter.text else None
+    if match and not (match.declaration.domain.integer and is_exact(match)):
+        raise NotationError(
+            tokens[0].start, f"{written.name} does not take whole values.", "Sum over an index."
+        )
+    domain = match.declaration.domain if match else None
+    if domain and domain.low and not domain.values:
+        return Binding(written.name, written.letter, domain.low, domain.high or s.INFINITY)
     return Binding(written.name, written.letter)
 
 
-def _is_name(reader: Reader, left: Tokens, sign: Token, right: Tokens) -> bool:
-    """Whether the left side is the index. In y_i = k it is not; in z_i = 1 with no z declared it is."""
-    if not left or left[0].kind != "letter":
-        return False
-    if set(texts(left[1:])) <= {"'"}:
-        return True
-    return sign.text in ("=", r"\in") and left[0].text not in reader.context.by_letter and len(left) == 2
+def _names_index(left: Tokens, sign: Token, has_upper: bool, body: Cursor) -> bool:
+    """Whether the left side is the index. In y_i = k it is not, but in z_i = 1, up to K, it is."""
+    if not is_one_name(left) or set(texts(left[1:])) <= {"'"}:
+        return is_one_name(left)
+    return (sign.text == "=" and has_upper) or (sign.text == r"\in" and spell(left) in spell(body.rest()))
 
 
-def _ends(reader: Reader, signs: list[Token], right: Tokens) -> tuple[Expr | None, Expr | None]:
+def _ends(reader: Reader, signs: list[Token], right: Tokens) -> dict[str, Any]:
+    """The fields of a Binding that i = 1 or i ∈ {1, ..., N} gives."""
     if (span := read_span(reader, signs, right)) is not None:
         if not span.integer or span.values or span.low is None:
             raise NotationError(
                 right[0].start, "an index must run over consecutive whole numbers.", "Give limits."
             )
-        return span.low, span.high or s.INFINITY
-    if texts(signs) != ["="]:
-        return None, None
-    first, *last = (reader.read(part, signs[0].end) for part in split(right, ":"))
-    return first, last[0] if last else None
+        return {"first": span.low, "last": span.high or s.INFINITY}
+    return {"first": reader.read(right, signs[0].end)} if texts(signs) == ["="] else {}
 
 
 def _implied(reader: Reader, lower: Tokens) -> Binding:
@@ -169,7 +194,7 @@ def _body(reader: Reader, cursor: Cursor, operator: str, names: list[str]) -> Ex
             "a product takes the whole term",
         )
         is_short = cursor.tokens[stop].text in (r"\prod", r"\sum", r"\cdot", r"\times")
-        if is_short != reader.choose("product", *readings[:: 1 if is_short else -1]):
+        if reader.prefer("product", is_short, *readings):
             cursor.position = stop
             return reader.read(cursor.tokens[start:stop], cursor.peek().start)
     return reader.signed_term(cursor)
@@ -195,7 +220,7 @@ def _end_of_factors_with(cursor: Cursor, names: list[str]) -> int:
             starts
             and not is_argument
             and before.text not in (r"\cdot", r"\times")
-            and not mentions(tokens[place:end], names)
+            and not _mentions(tokens[place:end], names)
         ):
             return place
     return end
@@ -221,37 +246,32 @@ def _with_later_terms(reader: Reader, cursor: Cursor, names: list[str], first: E
     readings = ("a sum extends over the later terms that hold its index", "a sum ends at the next + or −")
     while (
         cursor.peek().text in ("+", "-")
-        and mentions(cursor.rest(), names)
+        and _mentions(cursor.rest(), names)
         and not reader.choose("sum", *readings)
     ):
         terms.append(reader.signed_term(cursor))
     return reader.add(terms)
 
 
-def mentions(tokens: Tokens, names: list[str]) -> bool:
-    """Whether one of the letters stands before any operator that binds it anew."""
-    letters = [name.rstrip("'") for name in names]
+def _mentions(tokens: Tokens, names: Collection[str]) -> bool:
+    """Whether one of the indices stands before any operator that binds it anew."""
+    letters = {re.split("[_^']", name)[0] for name in names}
     for place, token in enumerate(tokens):
         if token.kind == "operator" and token.text != r"\nabla":
-            scripts = list(_scripts_after(tokens, place))
-            lower = next((unwrap(script.inner) for script in scripts if script.text == "_"), None)
-            if lower is None:
-                return False
-            named = split(lower, ("=", r"\ne", r"\in", ":", "<", ">", r"\to"))[0]
-            rebound = {t.text for t in walk_tokens(named)}
-            letters = [letter for letter in letters if letter not in rebound]
-        elif (token.kind == "letter" and token.text in letters) or mentions(token.inner, letters):
+            letters -= _bound_letters(tokens, place) or letters
+        elif token.text in letters or (token.inner and _mentions(token.inner, letters)):
             return True
         if not letters:
             break
     return False
 
 
-def _scripts_after(tokens: Tokens, place: int) -> Iterator[Token]:
-    for token in tokens[place + 1 : place + 3]:
-        if token.kind != "script":
-            return
-        yield token
+def _bound_letters(tokens: Tokens, place: int) -> set[str]:
+    """The letters that the operator at this place names as its own."""
+    scripts = takewhile(lambda token: token.kind == "script", tokens[place + 1 : place + 3])
+    lower = next((unwrap(script.inner) for script in scripts if script.text == "_"), ())
+    named = split(lower, ("=", r"\ne", r"\in", ":", "<", ">", r"\to"))[0]
+    return {token.text for token in walk_tokens(named)}
 
 
 def _unnamed(
@@ -291,7 +311,6 @@ def _over_symbol(
     if any(t.text == "_" and letter.text in texts(t.inner) for t in walk_tokens(cursor.rest())):
         return None
     if name in ("max", "min") and not declared.domain.integer:
-        body = reader.expression(cursor)
         cause = f"the {name} over a real symbol cannot be checked."
         raise NotationError(token.start, cause, rf"State the \arg\{name}, or an inequality.")
     over_data = declared.indices[:1] == reader.context.indices[:1] != ()
@@ -313,13 +332,9 @@ def _subscripted(tokens: Tokens, letter: str, index: Token) -> list[Token]:
     """The tokens with x_i for each x, up to the next sum over x."""
     result: list[Token] = []
     for place, token in enumerate(tokens):
-        if token.kind == "operator" and not mentions(
-            [token, *_scripts_after(tokens, place), index._replace(text=letter)], [letter]
-        ):
+        if token.kind == "operator" and letter in _bound_letters(tokens, place):
             return result + list(tokens[place:])
-        result.append(
-            token._replace(inner=tuple(_subscripted(token.inner, letter, index))) if token.inner else token
-        )
+        result.append(token._replace(inner=tuple(_subscripted(token.inner, letter, index))))
         if token.text == letter:
             result.append(Token("script", "_", token.start, token.end, (index,)))
     return result
@@ -330,7 +345,7 @@ def _limit(reader: Reader, cursor: Cursor, operator: Token, lower: Tokens) -> Ex
     if not name or [texts(part) for part in target] not in ([[r"\infty"]], [["+", r"\infty"]]):
         cause = "only the limit as an index grows without bound is read."
         raise NotationError(operator.start, cause, r"Write \lim_{n \to \infty}.")
-    binding = _binding(name)
+    binding = _binding(reader, name)
     declared = reader.context.index(binding.name.rstrip("'"))
     index = Index(binding.name, Range(declared.range.first if declared else s.ONE, s.INFINITY))
     with reader.binding(index, None):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from derive.notation import syntax as s
 from derive.notation.arguments import Argument, read_arguments, unknown_function
 from derive.notation.errors import NotationError
-from derive.notation.forms import SEPARATORS, Written, fill, form_of
+from derive.notation.forms import SEPARATORS, Written, fill, form_of, is_one_name
 from derive.notation.labels import take_labels
 from derive.notation.syntax import Expr
 from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell, split
@@ -42,79 +42,56 @@ def replace_symbols(body: Expr, place_of: Callable[[s.Symbol], int | None], valu
 
 def call_defined(reader: Reader, symbol: s.Symbol, matched: Token | None, cursor: Cursor) -> Expr:
     """`matched` is the list of arguments, if it is the one that the definition shows."""
-    pattern, group = form_of(symbol.declaration).tail, matched or cursor.peek()
-    if (
-        (pattern and pattern.text != "(")
-        or not is_group(group, "(")
-        or (matched and "#" in spell(matched and [pattern or matched]))
+    declared, group = symbol.declaration, matched or cursor.peek()
+    pattern = form_of(declared).tail
+    if not is_group(group, "(") or (
+        pattern and (pattern.text != "(" or (matched and "#" in spell([pattern])))
     ):
         return symbol
-    if not (pattern or len(split(group.inner, SEPARATORS)) > 1 or symbol.declaration.name in _OBJECTIVES):
-        return symbol
-    template, values, arguments = read_arguments(reader, group.inner)
-    if not (pattern or template.count("#") != 1 or arguments[0].name):
+    is_list = len(split(group.inner, SEPARATORS)) > 1
+    if not (pattern or is_list or (declared.name in _OBJECTIVES and is_one_name(group.inner))):
         return symbol
     if not matched:
         cursor.take()
-    template = f"{_head(symbol)}({template})"
+    template, values, arguments = read_arguments(reader, group.inner)
+    template = declared.name + f"^{{{declared.mark}}}" * bool(declared.mark) + f"({template})"
     parameters = split(pattern.inner, SEPARATORS) if pattern else []
-    meaning = _substituted(reader, symbol, parameters, arguments, bool(matched))
-    if meaning is None:
-        if reader.shape(symbol) != (None, None) or symbol.indices:
-            raise NotationError(
-                group.start, "these arguments do not fit the definition.", "Write them as it does."
-            )
-        return unknown_function(template, values)
-    return symbol if meaning == symbol else s.Shorthand(template, values, meaning)
+    if (meaning := _at_arguments(reader, symbol, parameters, arguments)) is not None:
+        return symbol if meaning == symbol else s.Shorthand(template, values, meaning)
+    if declared.axes:
+        raise NotationError(
+            group.start, "these arguments do not fit the definition.", "Write them as it does."
+        )
+    return unknown_function(template, values)
 
 
-def _head(symbol: s.Symbol) -> str:
-    declared = symbol.declaration
-    return declared.name + (f"^{{{declared.mark}}}" if declared.mark else "")
-
-
-def _substituted(
-    reader: Reader, symbol: s.Symbol, parameters: list[list[Token]], arguments: list[Argument], same: bool
+def _at_arguments(
+    reader: Reader, symbol: s.Symbol, parameters: list[list[Token]], arguments: list[Argument]
 ) -> Expr | None:
     """The definition at these arguments. None if that cannot be told, as for Q at another iterate."""
     if len(parameters) != len(arguments):
         return symbol if all(argument.name for argument in arguments) and not arguments[0].mark else None
-    body = definition_of(symbol) or symbol.declaration.definition
-    assert body is not None
-    own = {place + 1: index.name for place, index in enumerate(symbol.declaration.indices)}
+    body = definition_of(symbol) or symbol.declaration.definition or symbol
+    own = {place: index.name for place, index in enumerate(symbol.declaration.indices, 1)}
     changed: dict[tuple[str, str], Expr] = {}
     for place, (parameter, argument) in enumerate(zip(parameters, arguments, strict=True)):
-        key = _identity(reader, parameter)
+        key, value = _identity(reader, parameter), argument.expr
         opened = _open_definitions(body, key)
-        uses = {node for node in walk(opened) if isinstance(node, s.Symbol) and _key(node) == key}
-        if fill(spell(parameter), own) == argument.latex and (
-            not isinstance(argument.expr, s.Symbol)
-            or all(use.declaration == argument.expr.declaration for use in uses)
+        uses = {node.declaration for node in walk(opened) if isinstance(node, s.Symbol) and _key(node) == key}
+        is_same = fill(spell(parameter), own) == argument.latex
+        if is_same and (
+            not isinstance(value, s.Symbol) or uses <= {value.declaration} or value.declaration.indices
         ):
             continue
-        if (
-            not uses
-            and argument.name
-            and (place or not argument.mark)
-            and argument.name == key[0]
-            and not key[1]
-        ):
-            continue
-        if (
-            not uses
-            or argument.expr is None
-            or symbol.declaration.indices
-            or parameter[1:2]
-            and parameter[1].text == "_"
-            and any(use.indices for use in uses)
-        ):
+        if not uses and place and argument.name == key[0]:
+            continue  # the iterate at which the E-step was taken, under another label
+        shape = None if value is None else reader.shape(value)
+        if not uses or own or value is None or not shape or any(use.axes != shape.axes for use in uses):
             return None
-        body, changed[key] = opened, argument.expr
+        body, changed[key] = opened, value
     places = {key: place for place, key in enumerate(changed)}
     return (
-        replace_symbols(body, lambda use: places.get(_key(use)), list(changed.values()))
-        if changed
-        else symbol
+        replace_symbols(body, lambda use: places.get(_key(use)), [*changed.values()]) if changed else symbol
     )
 
 

@@ -15,7 +15,8 @@ from derive.notation.forms import Written, form_of
 from derive.notation.lexer import tokenize
 from derive.notation.macros import Macro, read_macros
 from derive.notation.parser import parse_relation, parse_relations
-from derive.notation.shapes import ShapeError, common_shape, length
+from derive.notation.reading import fits
+from derive.notation.shapes import length
 from derive.notation.syntax import Declaration, Expr, Index, Range, Relation, Size
 from derive.notation.tokens import Cursor
 from derive.notation.tomlfile import Table, read_table
@@ -129,17 +130,17 @@ class Context:
                 raise NotationError(0, f"{new.name} is already an index.", "Use another letter.")
 
 
-def _written(declaration: Declaration) -> tuple[str, int, str]:
-    return declaration.name, len(declaration.indices), declaration.mark
+def _written(declaration: Declaration) -> tuple[str, int, str, str]:
+    """What tells two symbols apart. Only p(..), q(..) and E[..] also differ by their arguments."""
+    is_generic = declaration.name in ("p", "P", "q", "E", r"\mathbb{E}", r"\mathrm{Var}", r"\mathrm{Cov}")
+    return declaration.name, len(declaration.indices), declaration.mark, declaration.template * is_generic
 
 
 def _well_shaped(relation: Relation) -> Relation:
-    try:
-        common_shape((relation.left, relation.right))
-    except ShapeError:
+    if not fits(relation):
         raise NotationError(
             0, "the shapes in this relation do not fit.", "Compare them with the declarations."
-        ) from None
+        )
     return relation
 
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
 from derive.notation.errors import NotationError, UndeclaredSymbol
-from derive.notation.forms import SEPARATORS, Written, items, label_word, subscript
+from derive.notation.forms import SEPARATORS, Written, is_one_name, items, label_word, subscript
 from derive.notation.grammar import Reader, solve
 from derive.notation.labels import take_labels
 from derive.notation.lexer import tokenize
@@ -22,7 +24,6 @@ from derive.notation.tokens import (
     spell,
     split,
     unexpected,
-    unwrap,
     walk_tokens,
 )
 from derive.notation.trees import free_indices, walk
@@ -104,13 +105,9 @@ def read_head(
     reader: Reader, tokens: Tokens, index_named: Callable[[str], Index | None]
 ) -> Declaration | None:
     """The name, indices, label and template of the one symbol that the tokens are, if they are one."""
-    cursor = Cursor(tokens, 0)
-    while cursor.peek().text == "{":
-        cursor.open_group()
-    written = Written.take(cursor)
-    tail = cursor.take() if is_group(cursor.peek(), "([") else None
-    if cursor or written.letter.kind != "letter" or (tail and not _is_parameter_list(tail)):
+    if (parts := _head_parts(tokens)) is None:
         return None
+    written, tail = parts
     indices: list[Index] = []
 
     def holes(tokens: Tokens) -> list[Token]:
@@ -125,40 +122,42 @@ def read_head(
     raised = [
         script for script in written.upper if any(index_named(t.text) for t in walk_tokens(script.inner))
     ]
-    mark, powers = take_labels(reader, [script for script in written.upper if script not in raised])
-    upper = spell(holes(raised))
-    mark = "".join(map(label_word, written.lower)) + mark
-    lower = [spell(holes(item)) for item in written.lower if not label_word(item)]
-    if powers and spell(powers) not in ("^2", "'", "^+", "^-"):
+    label, powers = take_labels(reader, [script for script in written.upper if script not in raised])
+    subscripts = [item for item in written.lower if not label_word(item)]
+    upper, lower = spell(holes(raised)), [spell(holes(item)) for item in subscripts]
+    if spell(powers) not in ("", "^2", "'", "^+", "^-") or upper not in ("", "^{#1}", "^{(#1)}"):
         return None
-    if (
-        len(raised) > 1
-        or any("#" in part and len(part) > 2 for part in lower)
-        or (upper and upper not in ("^{#1}", "^{(#1)}"))
-    ):
+    if any("#" in part and re.search("[-+]", part) for part in lower):
         return None
-    literal = lower[: next((place for place, part in enumerate(lower) if "#" in part), len(lower))]
-    for part, item in zip(lower, written.lower, strict=False):
-        if (
-            "#" not in part
-            and (part in "ijk" or (part not in literal and part.islower()))
-            and part not in reader.context.sizes
-        ):
-            cause = f"{part} is not a declared index."
-            raise NotationError(item[0].start, cause, f'Add it to `indices`, as in {part} = "N".')
-    ending = upper + spell(powers) + (spell(holes([tail])) if tail else "")
-    name = written.letter.text + subscript(literal) + spell(powers)
-    is_plain = not ending and [f"#{place + 1}" for place in range(len(indices))] == lower[len(literal) :]
-    template = "" if is_plain else written.letter.text + subscript(lower) + ending
-    return Declaration(name, tuple(indices), mark=mark, template=template)
+    literal = list(takewhile(lambda part: "#" not in part, lower))
+    for part, item in zip(lower, subscripts, strict=True):
+        is_meant_as_index = part in ("i", "j", "k") or (part not in literal and re.fullmatch("[a-z]", part))
+        if is_meant_as_index and part not in reader.context.sizes:
+            remedy = f'Add it to `indices`, as in {part} = "N".'
+            raise NotationError(item[0].start, f"{part} is not a declared index.", remedy)
+    ending = upper + spell(powers) + spell(holes(tail))
+    is_plain = not ending and lower[len(literal) :] == [f"#{place + 1}" for place in range(len(indices))]
+    return Declaration(
+        written.letter.text + subscript(literal) + spell(powers),
+        tuple(indices),
+        mark="".join(map(label_word, written.lower)) + label,
+        template="" if is_plain else written.letter.text + subscript(lower) + ending,
+    )
 
 
-def _is_parameter_list(tail: Token) -> bool:
-    for part in split(tail.inner, SEPARATORS):
-        cursor = Cursor(unwrap(split(part, "=")[0]), 0)
-        if Written.take(cursor).letter.kind != "letter" or cursor:
-            return False
-    return True
+def _head_parts(tokens: Tokens) -> tuple[Written, list[Token]] | None:
+    """A letter with its scripts, and any list of parameters after it."""
+    cursor = Cursor(tokens, 0)
+    while cursor.peek().text == "{":
+        cursor.open_group()
+    written = Written.take(cursor)
+    tail = [cursor.take()] if is_group(cursor.peek(), "([") else []
+    is_list = all(is_one_name(split(part, "=")[0]) for part in _parameters(tail))
+    return (written, tail) if written.letter.kind == "letter" and is_list and not cursor else None
+
+
+def _parameters(tail: list[Token]) -> list[list[Token]]:
+    return [part for group in tail for part in split(group.inner, SEPARATORS)]
 
 
 def parse_definition(text: str, context: Context) -> Declaration:
@@ -174,31 +173,19 @@ def parse_definition(text: str, context: Context) -> Declaration:
 
 def define(left: Tokens, right: Tokens, context: Context, end: int) -> Declaration | None:
     """The symbol on the left as a name for the right side. None if the left is not one symbol."""
-    left = [token for token in left if token.kind != "layout"]
     entries: list[Tokens] = []
     if len(left) == 2 and is_group(left[0], "([") and left[1].text == "_":
-        left, entries = list(left[0].inner), items(left[1].inner)
-    if (
-        read_head(
-            Reader(context), left, lambda name: Index(name, Range(s.ONE, s.ONE)) if name in "ijk" else None
-        )
-        is None
-        and read_head(
-            Reader(context), left, lambda name: Index(name, Range(s.ONE, s.ONE)) if name.islower() else None
-        )
-        is None
-    ):
+        left, entries = left[0].inner, items(left[1].inner)
+    if (parts := _head_parts(left)) is None:
         return None
-    parameters = {
-        part[0].text for part in split(left[-1].inner, SEPARATORS) if is_group(left[-1], "(") and part
-    }
-    body = _read_body(right, context, parameters, end)
+    body = _read_body(right, context, {spell(part) for part in _parameters(parts[1])}, end)
     free = free_indices(body)
 
     def index_named(name: str) -> Index | None:
         return free.get(name) or context.index(name)
 
-    head = read_head(Reader(context), left, index_named)
+    reader = Reader(context)
+    head = read_head(reader, left, index_named)
     added = [index for item in entries if (index := index_named(spell(item)))]
     if head is None or len(added) < len(entries):
         return None
@@ -206,7 +193,6 @@ def define(left: Tokens, right: Tokens, context: Context, end: int) -> Declarati
     for name in sorted(free.keys() - {index.name for index in indices}):
         cause = f"the right side depends on {name}, but the symbol on the left does not."
         raise NotationError(left[0].start, cause, f"Give the symbol the index {name}, or sum over it.")
-    reader = Reader(context)
     if (shape := reader.shape(body)) is None or (shape.columns and not shape.rows):
         cause = "the right side is a row vector." if shape else "the shapes on the right side do not fit."
         raise NotationError(right[0].start, cause, "Define a scalar, a column vector or a matrix.")
@@ -214,10 +200,18 @@ def define(left: Tokens, right: Tokens, context: Context, end: int) -> Declarati
 
 
 def _read_body(tokens: Tokens, context: Context, parameters: Collection[str], end: int) -> Expr:
-    """A parameter that nobody declared, such as the x of f(x), is a real number."""
+    """A parameter that nobody declared, as x may be in f(x), is like one x_i, or else a real number."""
     try:
-        return solve(context, lambda reader: [reader.read(tokens, end)])[0][0]
+        (body,), reader = solve(context, lambda reader: [reader.read(tokens, end)])
+        if isinstance(reader.doubt, UndeclaredSymbol) and reader.doubt.name in parameters:
+            is_point = context.by_letter[reader.doubt.name][0].indices[:1] == context.indices[:1]
+            if is_point or reader.shape(body) is None:
+                raise reader.doubt
+        return body
     except UndeclaredSymbol as error:
-        if error.symbol not in parameters or context.lookup(error.symbol, 0):
+        if error.name not in parameters or context.lookup(error.name, 0):
             raise
-        return _read_body(tokens, context.declare(Declaration(error.symbol)), parameters, end)
+        like = next(iter(context.by_letter.get(error.name, ())), Declaration(error.name))
+        local = Declaration(error.name, shape=like.axes[1:], domain=like.domain)
+        others = tuple(declared for declared in context.declarations if declared is not like)
+        return _read_body(tokens, replace(context, declarations=(*others, local)), parameters, end)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from derive.notation.lexer import tokenize
@@ -56,6 +57,7 @@ class Form(NamedTuple):
     lower: list[Tokens]
     upper: Tokens
     tail: Token | None  # the brackets of \mu_k[j] or r(x, k)
+    literal: list[str]  # the leading subscripts that are part of the name
 
 
 def subscript(parts: list[str]) -> str:
@@ -65,6 +67,17 @@ def subscript(parts: list[str]) -> str:
     simple = all(re.fullmatch(r"(?:[A-Za-z]|#\d)'*", part) for part in parts)
     inner = ("" if simple else ",").join(parts)
     return f"_{inner}" if len(inner) == 1 else f"_{{{inner}}}"
+
+
+def is_index_letter(token: Token) -> bool:
+    """Whether it could name an index that nobody declared."""
+    return token.kind == "letter" and token.text.islower() and "{" not in token.text
+
+
+def is_one_name(tokens: Tokens) -> bool:
+    """Whether the tokens are one letter with its scripts."""
+    cursor = Cursor(unwrap(tokens), 0)
+    return Written.take(cursor).letter.kind == "letter" and not cursor
 
 
 def form_of(declaration: Declaration) -> Form:
@@ -79,7 +92,8 @@ def _form(template: str, arity: int) -> Form:
     written = Written.take(cursor)
     holes: list[Tokens] = [[Token("other", f"#{place + 1}", 0, 0)] for place in range(arity)]
     upper = [token for script in written.upper for token in script.inner or [script]]
-    return Form(written.letter.text, written.lower + holes, upper, cursor.take() if cursor else None)
+    literal = list(takewhile(lambda item: "#" not in item, map(spell, written.lower)))
+    return Form(written.letter.text, written.lower + holes, upper, cursor.take() if cursor else None, literal)
 
 
 def items(tokens: Tokens) -> list[Tokens]:
@@ -112,21 +126,22 @@ def matches(pattern: Tokens, tokens: Tokens, holes: Holes) -> bool:
     """Whether the tokens fit the pattern, noting what fills each hole."""
     if place := hole(pattern):
         return bool(tokens) and spell(holes.setdefault(place, tokens)) == spell(tokens)
-    wanted, given = split(pattern, SEPARATORS), split(unwrap(tokens), SEPARATORS)
-    if len(wanted) > 1:
-        return _all_match(wanted, given, holes)
     tokens = unwrap(tokens)
-    return len(pattern) == len(tokens) and all(
-        _fits(*pair, holes) for pair in zip(pattern, tokens, strict=True)
-    )
+    wanted, given = split(pattern, SEPARATORS), split(tokens, SEPARATORS)
+    if len(wanted) > 1:
+        return count_before_bar(pattern) == count_before_bar(tokens) and _all_match(wanted, given, holes)
+    pairs = zip(pattern, tokens, strict=False)
+    return len(pattern) == len(tokens) and all(_fits(*pair, holes) for pair in pairs)
 
 
-def _all_match(
-    patterns: list[Tokens] | list[list[Token]], parts: list[Tokens] | list[list[Token]], holes: Holes
-) -> bool:
-    return len(patterns) == len(parts) and all(
-        matches(*pair, holes) for pair in zip(patterns, parts, strict=True)
-    )
+def count_before_bar(arguments: Tokens) -> int:
+    """How many arguments stand before the first bar or semicolon."""
+    return len(split(split(arguments, SEPARATORS[1:])[0], ","))
+
+
+def _all_match(patterns: Sequence[Tokens], parts: Sequence[Tokens], holes: Holes) -> bool:
+    pairs = zip(patterns, parts, strict=False)
+    return len(patterns) == len(parts) and all(matches(*pair, holes) for pair in pairs)
 
 
 def _fits(pattern: Token, token: Token, holes: Holes) -> bool:

@@ -61,6 +61,11 @@ class Reader:
         self.notes[ambiguity] = other if ambiguity == self.flipped else usual
         return ambiguity == self.flipped
 
+    def prefer(self, ambiguity: str, usual: bool, if_true: str, if_false: str) -> bool:
+        """`usual`, unless the other reading is being taken."""
+        notes = (if_true, if_false) if usual else (if_false, if_true)
+        return usual != self.choose(ambiguity, *notes)
+
     # Indices
 
     def knows(self, letter: str) -> bool:
@@ -217,35 +222,24 @@ class Reader:
         return bool(shape and shape.rows and not shape.columns)
 
     def _denominator(self, cursor: Cursor, numerator: list[Expr]) -> Expr:
-        """x/2σ² divides by all of 2σ², but 1/2 x is half of x."""
+        """x/2σ² and 1/2π divide by the whole run of letters, but 1/2 x and 1/N x take a part of x."""
         starts_plainly = cursor.peek().kind in ("letter", "number")
         factors = [self._signed(cursor, self.factor)]
-        is_long = isinstance(factors[0], s.Number) and not (
-            len(numerator) == 1 and isinstance(numerator[0], s.Number)
-        )
+        is_long = cursor.peek().text == r"\pi" or not all(isinstance(part, s.Number) for part in numerator)
         readings = ("a/bc is read as a/(bc)", "a/bc is read as (a/b)c")
         while starts_plainly and (cursor.peek().kind == "letter" or cursor.peek().text == r"\sqrt"):
-            start = cursor.position
-            factor = self.factor(cursor)
-            is_long = (
-                is_long
-                or (
-                    len(factors) == 1
-                    and (factor == s.PI or numerator != [s.ONE])
-                    and not isinstance(numerator[0], s.Number)
-                )
-                or factor == s.PI
-            )
-            is_plain = self.shape(factor) == SCALAR and not (isinstance(factor, s.Pow) and factor.base == s.E)
-            if (
-                not is_plain
-                or isinstance(factor, s.Shorthand | s.Opaque)
-                or is_long == self.choose("slash", *readings[:: 1 if is_long else -1])
-            ):
+            start, factor = cursor.position, self.factor(cursor)
+            if not self._is_coefficient(factor) or not self.prefer("slash", is_long, *readings):
                 cursor.position = start
                 break
             factors.append(factor)
         return self.multiply(factors)
+
+    def _is_coefficient(self, factor: Expr) -> bool:
+        is_exponential = isinstance(factor, s.Pow) and factor.base == s.E
+        return self.shape(factor) == SCALAR and not (
+            is_exponential or isinstance(factor, s.Shorthand | s.Opaque)
+        )
 
     def factor(self, cursor: Cursor) -> Expr:
         self.work += 1
@@ -307,17 +301,12 @@ class Reader:
                 return s.INFINITY
         raise unexpected(token)
 
-    def _is_sum_sign(self, token: Token, *scripts: Token) -> bool:
+    def _is_sum_sign(self, token: Token, *following: Token) -> bool:
         """Whether the letter Σ or Π is written for the operator."""
-        if token.text not in (r"\Sigma", r"\Pi") or scripts[0].kind != "script":
+        if token.text not in (r"\Sigma", r"\Pi") or following[0].kind != "script":
             return False
-        lower = next((script.inner for script in scripts if script.text == "_"), ())
-        return has_sign(lower) or (
-            token.text not in self.context.by_letter
-            and len(lower) == 1
-            and any(map(starts_factor, scripts))
-            and token.text == r"\Pi"
-        )
+        lower = next((script.inner for script in following if script.text == "_"), ())
+        return has_sign(lower) or (token.text == r"\Pi" and token.text not in self.context.by_letter)
 
     def _group(self, token: Token) -> Expr:
         if token.text == r"\langle" and len(parts := split(token.inner, ",")) == 2:

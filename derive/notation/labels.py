@@ -50,8 +50,7 @@ def _label(reader: Reader, tokens: Tokens) -> str:
     if letter.text in reader.bound or reader.context.lookup(letter.text, 0):
         return ""
     if step and letter.text != "t" and reader.knows(letter.text):
-        is_label = step[0].text == "+"
-        return mark * (is_label != reader.choose("label", *_READINGS[:: 1 if is_label else -1]))
+        return mark * reader.prefer("label", step[0].text == "+", *_READINGS)
     return mark
 
 

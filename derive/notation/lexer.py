@@ -35,7 +35,7 @@ _DIGRAPHS = {
     (r"\dots", "."): r"\dots", (r"\arg", r"\max"): r"\argmax", (r"\arg", r"\min"): r"\argmin",
 }  # fmt: skip
 _BARE_NAME = re.compile(
-    r"arg ?m(?:ax|in)|log|exp|ln|det|max|min|const(?:ant)?|[tT]race|diag|sqrt|(?:[tT]r|sign|sgn|Var|Cov|Pr)$"
+    r"arg(?:max|min|$)|log|exp|ln|det|max|min|const(?:ant)?|[tT]race|diag|sqrt|(?:[tT]r|sign|sgn|Var|Cov|Pr)$"
 )
 _DIGITS = frozenset("0123456789")
 _SIZED_BARS = {"|": "vert", r"\mid": "vert", r"\|": "Vert", "<": "angle", ">": "angle"}
@@ -302,36 +302,20 @@ def _accented(accent: Token, group: Token) -> list[Token]:
 
 
 def _add_braced(flat: list[Token], group: Token) -> None:
-    """Braces are kept only where they may group an operand."""
-    inner = group.inner
-    if not is_group(group):
-        flat.append(group)
-    elif inner and inner[0].text in ("+", "-") and flat and ends_operand(flat[-1]) and not _is_operator(flat):
-        flat += inner
-    elif (
-        (
-            len(inner) > 1
-            and ends_operand(inner[-1])
-            and inner[0].kind not in ("script", "operator")
-            and not has_sign(inner)
-        )
-        or (flat and flat[-1].text == r"\sqrt")
-        or (
-            len(inner) > 1
-            and inner[0].kind == "operator"
-            and any(part.kind != "script" for part in inner[1:])
-            and not has_sign(inner)
-        )
-    ):
-        flat.append(group)
-    else:
-        flat += inner
-
-
-def _is_operator(flat: list[Token]) -> bool:
-    """Whether the tokens end in a function or an operator, with its scripts."""
+    """Braces are kept only where they hold an argument, or group several tokens into an operand."""
+    inner, before = group.inner, flat[-1] if flat else NOTHING
     head = next((token for token in reversed(flat) if token.kind != "script"), NOTHING)
-    return head.kind in ("operator", "function")
+    if not is_group(group) or (inner and (before.text == r"\sqrt" or head.kind == "function")):
+        flat.append(group)
+        return
+    is_operand = (
+        len(inner) > 1 and ends_operand(inner[-1]) and inner[0].kind != "script" and not has_sign(inner)
+    )
+    if is_operand and inner[0].kind == "operator":
+        is_operand = any(token.kind != "script" for token in inner[1:])
+    elif is_operand and inner[0].text in ("+", "-"):
+        is_operand = not ends_operand(before) or head.kind == "operator"
+    flat += [group] if is_operand else inner
 
 
 def _infix(tokens: tuple[Token, ...]) -> tuple[Token, ...]:

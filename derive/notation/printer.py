@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 
 from derive.notation import syntax as s
-from derive.notation.forms import fill, form_of, hole, subscript
+from derive.notation.forms import fill, form_of, subscript
 from derive.notation.shapes import SCALAR, Shape, ShapeError, length, shape_of
 from derive.notation.syntax import Declaration, Expr, Node, Relation
 from derive.notation.tokens import join, spell
@@ -219,69 +219,51 @@ def _is_negative(expr: Expr) -> bool:
 
 
 def _indices(indices: tuple[Expr, ...]) -> list[str]:
+    """A product needs brackets, or its factors would be indices side by side."""
     return [
-        f"({latex(index)})"
-        if any(isinstance(n, s.Mul) for n in walk(index)) and not isinstance(index, s.Index | s.Symbol)
-        else latex(index)
-        for index in indices
+        f"({latex(i)})" if any(isinstance(node, s.Mul) for node in walk(i)) else latex(i) for i in indices
     ]
 
 
 def _filled(template: str, arguments: tuple[Expr, ...]) -> str:
-    values = {place: latex(argument) for place, argument in enumerate(arguments, 1)}
-    text = fill(template, values)
-    return (
-        text
-        if _TALL.search(text)
-        else text.replace(r"\left", "").replace(r"\right", "")
-        if r"\left|" not in text and r"\left\|" not in text
-        else text
-    )
+    """Its brackets grow only around something tall."""
+    text = fill(template, dict(enumerate(map(latex, arguments), 1)))
+    return text if _TALL.search(text) else re.sub(r"\\(left|right)(?=[()\[\]])", "", text)
 
 
 def _symbol(symbol: s.Symbol) -> str:
     declared, form = symbol.declaration, form_of(symbol.declaration)
-    indices = _indices(symbol.indices)
-    values = dict(enumerate(indices, 1))
-    written = [part for part in map(spell, form.lower) if not part.startswith("#") or int(part[1]) in values]
-    lower = [values[int(part[1])] if part.startswith("#") else part for part in written]
-    upper, tail = (
-        _fill_if_known(spell(part), values) for part in (form.upper, [form.tail] if form.tail else [])
+    values = dict(enumerate(_indices(symbol.indices), 1))
+    patterns = [spell(form.upper), spell([form.tail] if form.tail else []), *map(spell, form.lower)]
+    shown = {
+        int(n) for pattern in patterns if _is_filled(pattern, values) for n in re.findall(r"#(\d)", pattern)
+    }
+    upper, tail, *lower = (
+        fill(pattern, values) if _is_filled(pattern, values) else "" for pattern in patterns
     )
-    shown = len(set(re.findall(r"#\d", declared.template))) if declared.template else len(declared.indices)
-    extra = indices[shown:]
-    if not tail and form.tail and indices[len([p for p in written if p.startswith("#")]) + bool(upper) :]:
-        lower, extra = [part for part in written if not part.startswith("#")] + indices[bool(upper) :], []
-    is_named_block = (
-        any(not hole(item) for item in form.lower)
-        and len(indices) == len(declared.axes)
-        and not all(part.isdigit() for part in written if not part.startswith("#"))
-    )
-    outside = (
-        extra
-        if tail
-        else lower[len([p for p in written if not p.startswith("#")]) :] + extra
-        if is_named_block
-        else []
-    )
-    lower = (lower + extra)[: len(lower) + len(extra) - len(outside)]
-    if not lower and not upper and declared.indices and declared.name in _ALSO_PLAIN:
-        lower = [r"\cdot"]
+    lower, extra = list(filter(None, lower)), [value for place, value in values.items() if place not in shown]
+    outside: list[str] = []
+    if tail:
+        outside, extra = extra, []
+    elif any(not part.isdigit() for part in form.literal) and len(values) == len(declared.axes):
+        lower, outside, extra = form.literal, lower[len(form.literal) :] + extra, []  # (T_uu)_ab
+    if not values and declared.indices and declared.name in _ALSO_PLAIN:
+        extra = [r"\cdot"]
     letter, mark = form.letter, declared.mark
     if mark.startswith("hat"):
         letter, mark = rf"\hat{{{letter}}}", mark[3:]
-    mark = rf"\mathrm{{{mark}}}" if mark.isalpha() else r"\prime" if mark == "'" else mark
-    text = letter + subscript(lower) + _raised(upper or mark)
-    text = f"{_fenced(text)}{_raised(mark)}" if upper and mark else text
-    return _fenced(text + tail) + subscript(outside) if outside else text + tail
+    mark = rf"\mathrm{{{mark}}}" if mark.isalpha() else mark
+    text = letter + subscript(lower + extra) + _raised(upper or mark)
+    text = (_fenced(text) + _raised(mark) if upper and mark else text) + tail
+    return _fenced(text) + subscript(outside) if outside else text
 
 
 def _raised(text: str) -> str:
     return "'" if text == "'" else "" if not text else f"^{text}" if len(text) == 1 else f"^{{{text}}}"
 
 
-def _fill_if_known(template: str, values: dict[int, str]) -> str:
-    return fill(template, values) if all(int(n) in values for n in re.findall(r"#(\d)", template)) else ""
+def _is_filled(template: str, values: dict[int, str]) -> bool:
+    return all(int(place) in values for place in re.findall(r"#(\d)", template))
 
 
 def _base(expr: Expr, sized: bool) -> str:

@@ -2,22 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, cast, get_args
 
 from derive.notation import syntax as s
 from derive.notation.conditions import clauses, read_conditions, read_span
 from derive.notation.declarations import define
-from derive.notation.errors import NotationError
+from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.forms import Written
 from derive.notation.grammar import Reader, solve
 from derive.notation.shapes import ShapeError, common_shape
 from derive.notation.statements import Side, Sign
-from derive.notation.symbols import find, is_exact
+from derive.notation.symbols import ANY_POINT, find, is_exact
 from derive.notation.syntax import Comparison, Declaration, Expr, Relation
-from derive.notation.tokens import Cursor, Token, Tokens, is_group, texts
+from derive.notation.tokens import (
+    NOTHING,
+    Cursor,
+    Token,
+    Tokens,
+    ends_operand,
+    is_group,
+    spell,
+    texts,
+    walk_tokens,
+)
 from derive.notation.trees import walk
 
 if TYPE_CHECKING:
@@ -66,8 +78,16 @@ def read_step(
         where = (relation for side in conditions for relation in read_conditions(reader, side.tokens, True))
         return [Relation(cast(Comparison, sign.comparison), *sides, tuple(where))]
 
-    (relation,), reader = solve(context, build)
-    _check_shapes(relation, reader, sign)
+    try:
+        relation, reader = _well_founded(context, build, sign)
+    except UndeclaredSymbol as error:
+        with suppress(NotationError):
+            relation, _ = _well_founded(context, build, sign, ANY_POINT)
+            if fits(relation):
+                return (
+                    Reading(relation, f"{error.symbol} is read as that of any one point", up_to_constant),
+                )
+        raise
     readings = {relation: "; ".join(reader.notes.values())}
     for ambiguity in reader.notes if others else ():
         with suppress(NotationError):
@@ -78,16 +98,25 @@ def read_step(
     )
 
 
-def _check_shapes(relation: Relation, reader: Reader, sign: Sign) -> None:
+def _well_founded(
+    context: Context, build: Callable[[Reader], list[Relation]], sign: Sign, flipped: str = ""
+) -> tuple[Relation, Reader]:
     """Shapes that do not fit are a wrong step, unless they rest on a guess."""
+    (relation,), reader = solve(context, build, flipped)
+    if reader.doubt and not fits(relation):
+        raise reader.doubt
+    if any(isinstance(node, s.Opaque) for node in walk(relation)) and not fits(relation):
+        cause = "the shapes do not fit if each unknown function is a scalar."
+        raise NotationError(sign.offset, cause, "Give it a meaning in `define`.")
+    return relation, reader
+
+
+def fits(relation: Relation) -> bool:
     try:
         common_shape((relation.left, relation.right))
     except ShapeError:
-        if reader.doubt:
-            raise reader.doubt from None
-        if any(isinstance(node, s.Opaque) for node in walk(relation)):
-            cause = "the shapes do not fit if each unknown function is a scalar."
-            raise NotationError(sign.offset, cause, "Give it a meaning in `define`.") from None
+        return False
+    return True
 
 
 def _set_ranges(reader: Reader, condition: Tokens) -> None:
@@ -101,57 +130,56 @@ def _set_ranges(reader: Reader, condition: Tokens) -> None:
 
 
 def _without_constant(tokens: tuple[Token, ...], context: Context) -> tuple[Token, ...]:
-    """The side without any term "const", or C where no C is declared."""
-    kept = list(tokens)
-    for place in reversed(range(len(kept))):
-        token = kept[place]
-        is_letter = token.text in ("C", "c", "K'") and not Reader(context).knows(token.text)
-        if (
-            is_letter
-            or token.text == r"\mathrm{const}"
-            or (token.kind == "words" and "const" in token.text.lower())
-        ):
-            end = place + 1
-            while end < len(kept) and (
-                kept[end].text == "'"
-                or (
-                    kept[end].text == "_"
-                    and kept[end].inner[:1]
-                    and kept[end].inner[0].kind == "number"
-                    and token.text not in context.by_letter
-                )
-            ):
-                end += 1
-            before, after = texts(kept[max(place - 1, 0) : place]), texts(kept[end : end + 1])
-            if before in (["+"], ["-"]) and place > 1 and after in ([], ["+"], ["-"]):
-                kept[place - 1 : end] = [_GONE] * (end - place + 1)
-            elif not before and after in (["+"], ["-"]):
-                kept[place:end] = [_GONE] * (end - place)
-    return tuple(token for token in kept if token is not _GONE)
+    """The side without its terms "const", or C where no C is declared."""
+    cuts = [
+        place
+        for place, token in enumerate(tokens)
+        if token.text in ("+", "-") and place and ends_operand(tokens[place - 1])
+    ]
+    terms = [tokens[start:end] for start, end in pairwise([0, *cuts, len(tokens)])]
+    return tuple(token for term in terms if not _is_constant(term, context) for token in term) or tokens
 
 
-_GONE = Token("other", "+", 0, 0)
+def _is_constant(term: Tokens, context: Context) -> bool:
+    name, *rest = (term[1:] if texts(term[:1]) in (["+"], ["-"]) else term) or [NOTHING]
+    if not re.fullmatch(r"'*|_\d", spell(rest)):
+        return False
+    if name.text in ("C", "c"):
+        return not Reader(context).knows(name.text) and name.text not in context.by_letter
+    return name.text == r"\mathrm{const}" or (name.kind == "words" and "const" in name.text.lower())
 
 
 def read_definition(left: Side, right: Side, context: Context, *, shadow: bool = False) -> Declaration | None:
     """The left side as a name for the right. None unless it is one symbol, and a fresh one or `shadow` is set."""
-    if left.empty or not (shadow or _is_fresh(left.tokens, context)):
+    if left.empty or not (shadow or _is_fresh(left.tokens, context) or _gives_density(left, right, context)):
         return None
     return define(left.tokens, right.tokens, context, right.end)
 
 
+def _gives_density(left: Side, right: Side, context: Context) -> bool:
+    """Whether a formula is given for a p(..) that nothing has given a meaning."""
+    if context.interpret is None and left.tokens[0].text in ("p", "P", "f", "q"):
+        with suppress(NotationError):
+            is_explicit = not any(
+                token.text in ("p", "P", "q") and is_group(after, "(")
+                for token, after in pairwise(walk_tokens(right.tokens))
+            )
+            return is_explicit and isinstance(read_side(left, context), s.Opaque)
+    return False
+
+
 def _is_fresh(tokens: Tokens, context: Context) -> bool:
-    """A label that no declaration has makes a symbol fresh, but e, π, I and p(..) never are."""
+    """A label that no declaration has makes a symbol fresh. A size, an index, e, π and I never are."""
     reader = Reader(context)
     cursor = Cursor(tokens[0].inner if is_group(tokens[0]) else tokens, 0)
     written = Written.take(cursor)
     match = find(reader, written, cursor.peek())
-    if match and (is_exact(match) or written.lower or written.letter.text != r"\lambda"):
+    if match and (match.takes_tail or not cursor) and (is_exact(match) or written.lower):
         return match.mark != match.declaration.mark
-    name = written.letter.text
-    if not written.lower and (reader.knows(name) or name in ("e", r"\pi", "I")):
+    if not written.lower and (reader.knows(written.letter.text) or written.letter.text in ("e", r"\pi", "I")):
         return False
-    with suppress(NotationError):
-        solve(context, lambda reader: [reader.read(tokens, 0)])
-        return name == r"\lambda"
-    return True
+    try:
+        (expr,), _ = solve(context, lambda reader: [reader.read(tokens, 0)])
+    except NotationError:
+        return not (match and is_exact(match))
+    return isinstance(expr, s.Indicator) or spell(tokens) == r"\lambda"

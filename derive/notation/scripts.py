@@ -12,7 +12,7 @@ from derive.notation.forms import items
 from derive.notation.labels import marked, take_labels
 from derive.notation.shapes import SCALAR
 from derive.notation.syntax import Expr
-from derive.notation.tokens import Cursor, Token, spell, texts, unexpected
+from derive.notation.tokens import Cursor, Token, spell, texts
 
 if TYPE_CHECKING:
     from derive.notation.grammar import Reader
@@ -61,37 +61,31 @@ def _norm(reader: Reader, norm: s.Call, script: Token) -> Expr:
 
 
 def superscript(reader: Reader, base: Expr, script: Token) -> Expr:
+    written, is_scalar = texts(script.inner), reader.shape(base) == SCALAR
     if script.text == "'":
-        if reader.shape(base) != SCALAR:
-            return s.Transpose(base)
-        if not isinstance(base, s.Symbol) or base.declaration.definition is not None:
-            raise NotationError(
-                script.start, "a prime on a scalar cannot be read.", r"Write \frac{d}{dx} for a derivative."
-            )
-        return marked(base, "'") or base
-    if marked(base, "") is not None:
-        mark, left = take_labels(reader, [script])
-        if mark:
-            return reader.raise_to(marked(base, mark) or base, left)
-    elif take_labels(reader, [script])[0] and not (
-        len(script.inner) == 1 and script.inner[0].inner[:1] and script.inner[0].inner[0].kind == "number"
-    ):
-        if texts(script.inner) == ["t"] and reader.shape(base) != SCALAR:
-            return s.Transpose(base)
+        return _primed(base, script) if is_scalar else s.Transpose(base)
+    mark, left = take_labels(reader, [script])
+    if mark and (labelled := marked(base, mark)):
+        return reader.raise_to(labelled, left)
+    if written == ["t"] and mark and not is_scalar:
+        return s.Transpose(base)
+    if mark and not mark.strip("()").isdigit():
         raise NotationError(
             script.start, "this label stands on more than one symbol.", "Put it on each symbol."
         )
-    written = texts(script.inner)
-    if written[-1:] in (["T"], [r"\top"]) and written[:-1] in ([], ["-"], ["-", "1"]):
-        if (transposed := _transposed(reader, base, written[-1])) is not None:
-            return s.Pow(transposed, s.Neg(s.ONE)) if written[:-1] else transposed
-    if not written:
-        raise unexpected(Token("other", "", script.end, script.end))
-    outer, reader.in_subscript = reader.in_subscript, False
+    is_transpose = written[-1:] in (["T"], [r"\top"]) and written[:-1] in ([], ["-"], ["-", "1"])
+    if is_transpose and (transposed := _transposed(reader, base, written[-1])) is not None:
+        return s.Pow(transposed, s.Neg(s.ONE)) if written[:-1] else transposed
     exponent = reader.read(script.inner, script.end)
-    reader.in_subscript = outer
     limits.check_power(base, exponent, script.start)
     return s.Pow(base, exponent)
+
+
+def _primed(scalar: Expr, prime: Token) -> Expr:
+    """A prime on a scalar symbol makes another symbol of its kind."""
+    if isinstance(scalar, s.Symbol) and scalar.declaration.definition is None:
+        return marked(scalar, "'") or scalar
+    raise NotationError(prime.start, "this prime cannot be read.", r"Write \frac{d}{dx} for a derivative.")
 
 
 def _transposed(reader: Reader, base: Expr, sign: str) -> Expr | None:

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.notation import syntax as s
 from derive.notation.calls import call_defined
 from derive.notation.errors import NotationError, UndeclaredSymbol
-from derive.notation.forms import Form, Holes, Written, counter, form_of, hole, label_word, matches
+from derive.notation.forms import (
+    Form,
+    Holes,
+    Written,
+    counter,
+    form_of,
+    hole,
+    is_index_letter,
+    label_word,
+    matches,
+)
 from derive.notation.labels import take_labels
 from derive.notation.syntax import Declaration, Expr
 from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell, split, texts, unwrap
@@ -18,7 +29,8 @@ if TYPE_CHECKING:
 
 _TWINS = {r"\epsilon": r"\varepsilon", r"\phi": r"\varphi", r"\theta": r"\vartheta", r"\rho": r"\varrho"}
 _TWINS |= {second: first for first, second in _TWINS.items()}
-_NEVER_AN_INDEX = (["T"], [r"\top"], ["-", "1"], ["*"])
+ANY_POINT = "any point"
+_NEVER_AN_INDEX = (["T"], [r"\top"], ["-", "1"], ["'"])
 
 
 class Match(NamedTuple):
@@ -57,59 +69,82 @@ def is_exact(match: Match) -> bool:
 def _match(
     reader: Reader, declared: Declaration, written: Written, following: Token, hat: str
 ) -> Match | None:
-    form, holes = form_of(declared), Holes()
+    form = form_of(declared)
     lower = [item for item in written.lower if not label_word(item)]
-    mark = hat + "".join(map(label_word, written.lower))
-    literal = next((place for place, item in enumerate(form.lower) if hole(item)), len(form.lower))
-    if [texts(item) for item in lower[:literal]] != [texts(item) for item in form.lower[:literal]]:
+    if list(map(spell, lower[: len(form.literal)])) != form.literal:
         return None
-    upper = _match_upper(reader, form, written.upper, holes) if form.upper else written.upper
-    takes_tail = bool(form.tail and matches([form.tail], [following], found := dict(holes)))
-    holes = found if takes_tail else holes
-    if upper is None:
-        if not any(map(hole, ([token] for token in unwrap(form.upper, "(")))) or len(lower) == literal:
-            return None
-        upper, indices = written.upper, lower[literal:]
-    elif form.tail and not holes and len(lower) > len(form.lower):
-        indices = lower[literal:]
-    else:
-        if not all(matches(*pair, holes) for pair in zip(form.lower, lower, strict=False)):
-            return None
-        if sorted(holes) != list(range(1, len(holes) + 1)):
-            return None
-        indices = [holes[place] for place in sorted(holes)] + lower[len(form.lower) :]
+    if (filled := _fill_form(reader, form, lower, written.upper, following)) is None:
+        return None
+    indices, upper, takes_tail = filled
     indices, upper = _raised_index(reader, declared, _digits_apart(declared, indices), upper)
     while indices and texts(indices[-1]) in ([r"\cdot"], [":"]):
         indices.pop()
     label, upper = take_labels(reader, upper)
+    mark = hat + "".join(map(label_word, written.lower)) + label
+    if _lacks_sample_index(reader, declared, indices):
+        indices.insert(0, [written.letter._replace(text=declared.indices[0].name)])
     missing, spare = len(declared.indices) - len(indices), len(declared.axes) - len(indices)
     if not 0 <= spare <= 2 or not all(map(_may_fill, indices, declared.axes)):
         return None
-    same_mark = 2 if declared.mark == mark + label else int(not declared.mark)
-    rank = (takes_tail, literal, missing <= 0, same_mark, bool(form.upper), -abs(missing), not form.tail)
-    return Match(declared, indices, mark + label, upper, takes_tail, rank)
+    same_mark = 2 if declared.mark == mark else int(not declared.mark)
+    rank = (
+        takes_tail,
+        len(form.literal),
+        missing <= 0,
+        same_mark,
+        bool(form.upper),
+        -abs(missing),
+        not form.tail,
+    )
+    return Match(declared, indices, mark, upper, takes_tail, rank)
+
+
+def _fill_form(
+    reader: Reader, form: Form, lower: list[Tokens], scripts: list[Token], following: Token
+) -> tuple[list[Tokens], list[Token], bool] | None:
+    """The indices, the superscripts left over, and whether the brackets that follow are the form's.
+
+    Wherever the form puts its indices, they may also all be written as subscripts.
+    """
+    holes, subscripts = Holes(), lower[len(form.literal) :]
+    upper = _match_upper(reader, form, scripts, holes) if form.upper else scripts
+    if upper is None:
+        return (subscripts, scripts, False) if hole(unwrap(form.upper, "(")) else None
+    takes_tail = bool(form.tail and matches([form.tail], [following], found := dict(holes)))
+    if form.tail and not takes_tail and len(lower) > len(form.lower) and not holes:
+        return subscripts, upper, False
+    holes = found if takes_tail else holes
+    if not all(matches(*pair, holes) for pair in zip(form.lower, lower, strict=False)):
+        return None
+    if sorted(holes) != list(range(1, len(holes) + 1)):
+        return None
+    return [holes[place] for place in sorted(holes)] + lower[len(form.lower) :], upper, takes_tail
+
+
+def _lacks_sample_index(reader: Reader, declared: Declaration, indices: list[Tokens]) -> bool:
+    """In the reading for any one point, x is x_i and x_j is x_ij."""
+    if reader.flipped != ANY_POINT or declared.indices[:1] != reader.context.indices[:1]:
+        return False
+    sample = declared.indices[0].name if len(indices) < len(declared.indices) else None
+    return sample is not None and sample not in reader.bound and sample not in map(spell, indices)
 
 
 def _match_upper(reader: Reader, form: Form, scripts: list[Token], holes: Holes) -> list[Token] | None:
     """The superscripts that are left once one has fitted the template."""
+    index = unwrap(form.upper, "(")
     for place, script in enumerate(scripts):
         tokens, size = script.inner or (script,), len(form.upper)
-        others = scripts[:place] + scripts[place + 1 :]
-        if hole(unwrap(form.upper, "(")) and (
-            label_word(tokens)
-            or script.text == "'"
-            or (texts(tokens) in _NEVER_AN_INDEX and not reader.knows(spell(tokens)))
-        ):
+        others, rest = scripts[:place] + scripts[place + 1 :], script._replace(inner=tokens[size:])
+        is_operation = texts(tokens) in _NEVER_AN_INDEX and not reader.knows(spell(tokens))
+        if hole(index) and (is_operation or label_word(tokens)):
             continue
         if matches(form.upper, tokens, holes):
             return others
-        rest = script._replace(inner=tokens[size:])
-        if (is_group(tokens[0], "(") or take_labels(reader, [rest])[0]) and matches(
-            form.upper, tokens[:size], holes
-        ):
+        may_split = is_group(tokens[0], "(") or take_labels(reader, [rest])[0]
+        if may_split and matches(form.upper, tokens[:size], holes):
             return [rest, *others]
-        if tokens[0].kind == "letter" and hole(unwrap(form.upper, "(")):
-            return others if matches(unwrap(form.upper, "("), tokens, holes) else None
+        if tokens[0].kind == "letter" and hole(index):
+            return others if matches(index, tokens, holes) else None
     return None
 
 
@@ -154,23 +189,33 @@ def _may_fill(item: Tokens, axis: s.Range) -> bool:
 
 def build(reader: Reader, match: Match, written: Written, cursor: Cursor) -> Expr:
     """The matched symbol, with its arguments, powers and transposes."""
-    declared, items = match.declaration, match.indices
-    if declared.mark != match.mark:
-        declared = replace(declared, mark=match.mark)
+    declared, items, mark = match.declaration, match.indices, match.mark
     tail = cursor.take() if match.takes_tail else None
+    if counter([cursor.peek()]).startswith("(t") and not reader.knows("t"):
+        mark += counter([cursor.take()])
     if _holds_indices(reader, cursor.peek(), len(declared.axes) - len(items), is_exact(match)):
         items = items + list(split(cursor.take().inner, ","))
     try:
         indices = tuple(reader.subscript(*pair) for pair in zip(items, declared.axes, strict=False))
     except UndeclaredSymbol:
         raise undeclared(written) from None
-    if not indices and declared.indices and "_" not in declared.name:
+    if len(indices) < len(declared.indices) and _is_doubtful(reader, declared, items):
         reader.doubt = reader.doubt or undeclared(written)
-    symbol = s.Symbol(declared, indices)
+    symbol = s.Symbol(declared if declared.mark == mark else replace(declared, mark=mark), indices)
     if entry := _entry_of_power(reader, symbol, match.upper, written.upper_first):
         return entry
     called = call_defined(reader, symbol, tail, cursor) if declared.definition is not None else symbol
     return reader.raise_to(called, match.upper)
+
+
+def _is_doubtful(reader: Reader, declared: Declaration, items: list[Tokens]) -> bool:
+    """Whether a symbol with indices left off may be another one: λ beside λ_k, or x_j beside x_ij."""
+    if not items:
+        return "_" not in declared.name
+    name = spell(items[0])
+    usual = reader.context.index(name)
+    actual = reader.bound[name][0] if name in reader.bound else usual
+    return any(index and index.range != declared.axes[0] for index in (usual, actual))
 
 
 def _holds_indices(reader: Reader, token: Token, spare: int, exact: bool) -> bool:
@@ -202,7 +247,7 @@ def _entry_of_power(reader: Reader, symbol: s.Symbol, upper: list[Token], upper_
     raised = reader.raise_to(matrix, upper)
     readings = ("A^n_{ij} is read as an entry of the power", "A^n_{ij} is read as a power of the entry")
     usual = upper_first and len(declared.shape) == 2
-    if isinstance(raised, s.Transpose) or usual != reader.choose("entry", *readings[:: 1 if usual else -1]):
+    if isinstance(raised, s.Transpose) or reader.prefer("entry", usual, *readings):
         return s.Entry(raised, indices[-2:])
     return None
 
@@ -224,7 +269,7 @@ def read_letter(reader: Reader, cursor: Cursor) -> Expr:
         return build(reader, match, written, cursor)
     if (root := _root_of_declared_square(reader, written, cursor)) is not None:
         return root
-    if written.lower or not letter.text.lstrip("\\").islower() or "{" in letter.text:
+    if written.lower or not is_index_letter(letter) or take_labels(reader, written.upper)[0]:
         raise undeclared(written)
     return reader.raise_to(reader.index(letter.text, letter), written.upper)
 
@@ -232,20 +277,16 @@ def read_letter(reader: Reader, cursor: Cursor) -> Expr:
 def _as_index(reader: Reader, written: Written) -> Expr | None:
     if written.upper and written.name in reader.bound:
         return reader.index(written.name, written.letter)
-    primes = next(
-        (place for place, script in enumerate(written.upper) if script.text != "'"), len(written.upper)
-    )
-    name = written.latex + "'" * primes
-    is_index = name in reader.bound or reader.context.index(name) is not None and bool(primes)
-    if not is_index and not written.lower and (primes or reader.in_subscript):
-        declared = reader.context.lookup(name, 0)
-        is_whole = (
-            declared and declared.domain.integer and not declared.shape
-        ) or name in reader.context.sizes
-        is_letter = not is_whole and written.latex.lstrip("\\").islower() and "{" not in name
-        is_index = reader.context.index(written.latex) is not None or (reader.in_subscript and is_letter)
-    if not is_index:
-        return None
+    primes = len(list(takewhile(lambda script: script.text == "'", written.upper)))
+    name, context = written.latex + "'" * primes, reader.context
+    if name not in reader.bound:
+        if written.lower or not (primes or reader.in_subscript):
+            return None
+        declared = context.lookup(name, 0)
+        is_whole = name in context.sizes or (declared and declared.domain.integer and not declared.shape)
+        is_free = reader.in_subscript and is_index_letter(written.letter) and not is_whole
+        if not (is_free or context.index(written.latex)):
+            return None
     return reader.raise_to(reader.index(name, written.letter), written.upper[primes:])
 
 
@@ -282,7 +323,7 @@ def _special(reader: Reader, written: Written) -> Expr | None:
         axis = reader.inference.range(
             id(letter), None, NotationError(letter.start, cause, "Write it as in I_D.")
         )
-        if len(axes := {axis for d in reader.context.declarations for axis in d.shape}) == 1:
+        if len(axes := {d.shape[0] for d in reader.context.declarations if d.shape}) == 1:
             reader.inference.guesses[id(letter)] = axes.pop()
     return s.Ones(axis) if letter.text == r"\mathbb{1}" else s.Identity(axis)
 
