@@ -26,6 +26,10 @@ class OutOfRange(Undefined):
     """An index has left its range."""
 
 
+class Infeasible(Exception):
+    """No values meet the facts at these sizes."""
+
+
 class Meter:
     """Counts work, in operations on numbers."""
 
@@ -37,8 +41,13 @@ class Meter:
     def spend(self, work: int) -> None:
         """Work is paid for in advance, so what is refused costs nothing."""
         if self.used + work > self.limit:
-            raise TooMuchWork("the expression is too large to evaluate")
+            raise TooMuchWork("it is too large to evaluate")
         self.used += work
+
+    def afford(self, work: int) -> None:
+        """Refuse at the start what could not be finished."""
+        self.spend(work)
+        self.used -= work
 
 
 def precision(bits: int = BITS) -> AbstractContextManager[object]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from dataclasses import dataclass
+from itertools import count, product
+from math import prod
 from typing import TYPE_CHECKING
 
 import gmpy2
@@ -12,9 +14,10 @@ from derive.evaluator import calculus, closures
 from derive.evaluator.arithmetic import INFINITE, OutOfRange, Undefined, Value, divide
 from derive.evaluator.draws import Interval
 from derive.evaluator.matrices import Matrix, entries, from_rows, inverse, transpose
+from derive.evaluator.pruning import moving_part, slot_name
 from derive.evaluator.tables import METER, Code, Env, Place, Table, Variable
 from derive.notation import syntax as s
-from derive.notation.trees import free_indices, walk
+from derive.notation.trees import free_indices, substitute, walk
 
 if TYPE_CHECKING:
     from derive.evaluator.compiler import Compiler
@@ -26,15 +29,17 @@ def big_operator(compiler: Compiler, node: s.BigOp) -> Code:
         test = compiler.test(node.conditions) if node.conditions else None
         body = compiler(node.body)
     weight = (compiler.nodes - before) // 2 + 1
+    compiler.nodes = before + 2  # the body is paid for here, and not again by what holds it
     if node.index.range.last == s.INFINITY:
         compiler.mark_rough()
         return _endless(node.operator, name, span, test, body, weight)
 
     def terms(env: Env) -> list[Value]:
         values, inner = span(env), env.copy()
-        env[METER].spend(len(values) * weight)
         if test:
-            return [body(inner) for inner[name] in values if test(inner)]
+            env[METER].spend(len(values))
+            values = [inner[name] for inner[name] in values if test(inner)]
+        env[METER].spend(len(values) * weight)
         return [body(inner) for inner[name] in values]
 
     if node.operator == "sum":
@@ -108,10 +113,11 @@ def derivative(compiler: Compiler, node: s.Derivative) -> Code:
 def _gradient(compiler: Compiler, function: s.Expr, symbol: s.Symbol, inverted: bool) -> Code:
     """By each entry of the symbol or, if `inverted`, of its inverse."""
     variable, start, wary = compiler.read(symbol.declaration), compiler.place(symbol.indices), compiler.wary
-    before = compiler.nodes
-    body = compiler(function)
+    before, slots = compiler.nodes, list(map(slot_name, range(len(symbol.declaration.axes))))
+    with compiler.binding(*slots):
+        body = compiler(function if inverted else moving_part(function, symbol.declaration))
     weight = compiler.nodes - before + 10
-    symmetric = symbol.declaration.domain.symmetric
+    symmetric, move = symbol.declaration.domain.symmetric, _move_inverse if inverted else _move
 
     def run(env: Env) -> Value:
         table, at = env[variable], start(env)
@@ -123,9 +129,10 @@ def _gradient(compiler: Compiler, function: s.Expr, symbol: s.Symbol, inverted: 
             places = sorted({place, (*place[:-2], place[-1], place[-2])}) if symmetric else [place]
             if places[0] not in found:
                 env[METER].spend(2 * weight)
-                move = _move_inverse if inverted else _move
-                shifted = lambda step: body(env | {variable: move(table, at, places, step)})  # noqa: E731
-                found[places[0]] = calculus.slope(shifted, wary)
+                scope = env | dict(zip(slots, place, strict=True))
+                found[places[0]] = calculus.slope(
+                    lambda step: body(scope | {variable: move(table, at, places, step)}), wary
+                )
             return found[places[0]]
 
         gradient = table.shaped(at, by_entry)
@@ -147,58 +154,61 @@ def _move_inverse(table: Table, at: Place, places: Sequence[Place], step: Value)
 
 
 def integral(compiler: Compiler, node: s.Integral) -> Code:
-    variable, before = compiler.read(node.variable), compiler.nodes
-    body = compiler(node.body)
-    weight = compiler.nodes - before
-    edges = list(map(compiler, corners(node.body)))
-
-    def run(env: Env) -> Value:
-        places = list(env[variable].places())
-        return integrate(body, edges, variable, places, env, weight, calculus.ROUGH)
-
-    return run
+    variable, integrand = compiler.read(node.variable), Integrand.of(compiler, node.body)
+    return lambda env: integrand.over([(variable, at) for at in env[variable].places()], env, calculus.ROUGH)
 
 
-def corners(expr: s.Expr) -> Iterator[s.Expr]:
-    """Expressions that are 0 where this one may jump or bend."""
-    known = free_indices(expr).keys()
+@dataclass(frozen=True)
+class Integrand:
+    body: Code
+    edges: Sequence[Code]  # each is 0 where the body may jump or bend
+    weight: int
+
+    @classmethod
+    def of(cls, compiler: Compiler, expr: s.Expr) -> Integrand:
+        before = compiler.nodes
+        body = compiler(expr)
+        return cls(body, list(map(compiler, _edges(expr))), compiler.nodes - before)
+
+    def over(self, entries: Sequence[tuple[Variable, Place]], env: Env, tolerance: Value) -> Value:
+        """Over the declared set of each of these entries, one inside another."""
+        intervals = (env[variable].interval(place) for variable, place in entries)
+        nodes = prod(len(each.members()) or (4 if tolerance > 1e-6 else 8) ** 2 * 3 for each in intervals)
+        env[METER].afford(nodes * self.weight)
+        if any(variable.declaration.domain.symmetric for variable, _ in entries):
+            raise Undefined("an integral over symmetric matrices")
+        return self._nested(entries, env, tolerance)
+
+    def _nested(self, entries: Sequence[tuple[Variable, Place]], env: Env, tolerance: Value) -> Value:
+        if not entries:
+            env[METER].spend(self.weight)
+            return self.body(env)
+        variable, place = entries[0]
+
+        def at(value: Value) -> Env:
+            return env | {variable: env[variable].replaced({place: value})}
+
+        def inner(value: Value) -> Value:
+            return self._nested(entries[1:], at(value), tolerance)
+
+        interval = env[variable].interval(place)
+        if interval.discrete:
+            return _sum_over(interval, inner, tolerance)
+        lines = [(edge(at(1)), edge(at(2))) for edge in self.edges]
+        breaks = [1 + divide(a, a - b) for a, b in lines if type(a) is not Matrix and a != b]
+        return calculus.integral(inner, *_ends(interval), breaks, tolerance)
+
+
+def _edges(expr: s.Expr) -> Iterator[s.Expr]:
+    """Of a vector's entries, only the first is looked at."""
+    firsts = {p.index.name: p.index.range.first for p in walk(expr) if isinstance(p, s.BigOp)}
+    firsts = {name: first for name, first in firsts.items() if name not in free_indices(expr)}
     for part in walk(expr):
         match part:
-            case s.Relation(_, a, b) | s.Call("max" | "min", (a, b)) if free_indices(part).keys() <= known:
-                yield s.Add((a, s.Neg(b)))
-            case s.Call("abs" | "sign", (a,)) if free_indices(part).keys() <= known:
-                yield a
-
-
-def integrate(
-    body: Code,
-    edges: Sequence[Code],
-    variable: Variable,
-    places: Sequence[Place],
-    env: Env,
-    weight: int,
-    tolerance: Value,
-) -> Value:
-    """Over the declared set of each of these entries of a variable, one inside another."""
-    if not places:
-        env[METER].spend(weight)
-        return body(env)
-    place, table = places[0], env[variable]
-    if variable.declaration.domain.symmetric:
-        raise Undefined("an integral over symmetric matrices")
-
-    def at(value: Value) -> Env:
-        return env | {variable: table.replaced({place: value})}
-
-    def inner(value: Value) -> Value:
-        return integrate(body, edges, variable, places[1:], at(value), weight, tolerance)
-
-    interval = table.interval(place)
-    if interval.discrete:
-        return _sum_over(interval, inner)
-    lines = [(edge(at(1)), edge(at(2))) for edge in edges]
-    breaks = [1 + divide(a, a - b) for a, b in lines if type(a) is not Matrix and a != b]
-    return calculus.integral(inner, *_ends(interval), breaks, tolerance)
+            case s.Relation(_, a, b) | s.Call("max" | "min", (a, b)):
+                yield substitute(s.Add((a, s.Neg(b))), firsts)
+            case s.Call("abs" | "sign", (a,)):
+                yield substitute(a, firsts)
 
 
 def _ends(interval: Interval) -> tuple[Value, Value]:
@@ -206,13 +216,13 @@ def _ends(interval: Interval) -> tuple[Value, Value]:
     return -INFINITE if low is None else low, INFINITE if high is None else high
 
 
-def _sum_over(interval: Interval, term: calculus.Function) -> Value:
+def _sum_over(interval: Interval, term: calculus.Function, tolerance: Value) -> Value:
     if members := interval.members():
         return sum(map(term, members))
     first, last = interval.whole_ends()
     if first is None and last is None:
-        return calculus.series(term(n) + term(-1 - n) for n in range(3000))
-    return calculus.series(term(last - n if first is None else first + n) for n in range(3000))
+        return calculus.series((term(n) + term(-1 - n) for n in count()), tolerance)
+    return calculus.series((term(last - n if first is None else first + n) for n in count()), tolerance)
 
 
 def arg_max(compiler: Compiler, node: s.ArgMax) -> Code:

@@ -36,14 +36,14 @@ def slope(shifted: Function, wary: bool) -> Value:
         return result
 
 
-def series(terms: Iterable[Value]) -> Value:
+def series(terms: Iterable[Value], tolerance: Value = ROUGH) -> Value:
     """Σ of terms that die away."""
     total: Value = mpfr(0)
     size, quiet = 0, 0
     for term in islice(terms, 3000):
         total, size = total + term, size + magnitude(term)
-        quiet = quiet + 1 if magnitude(term) < size * ROUGH**2 else 0
-        if quiet == 24:
+        quiet = quiet + 1 if magnitude(term) < size * tolerance**2 else 0
+        if quiet == (8 if tolerance > ROUGH else 24):
             return total
     raise Undefined("the series converges slowly or not at all")
 
@@ -106,7 +106,7 @@ def integral(function: Function, low: Value, high: Value, breaks: Sequence[Value
             if level == 1 and edge > tolerance * size:
                 raise Undefined("the integral converges slowly or not at all")
         estimate = total / mpq(2**level)
-        if level > 2 and magnitude(estimate - previous) < tolerance * size / 2**level:
+        if level > 1 + (tolerance <= ROUGH) and magnitude(estimate - previous) < tolerance * size / 2**level:
             return estimate
         previous = estimate
     raise Undefined("the integrand is not smooth enough")

@@ -1,6 +1,6 @@
 """Whether a claim fails at a point, beyond all doubt about rounding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -16,7 +16,10 @@ from derive.evaluator.points import Point
 from derive.evaluator.sampling import Sampler
 from derive.evaluator.solving import polish
 from derive.evaluator.statements import Instance, Statement
-from derive.notation.syntax import Relation
+from derive.notation.shapes import shape_of
+from derive.notation.syntax import ZERO, Derivative, Entry, Index, Relation
+
+_ENTRY_NAMES = r"\text{row}", r"\text{column}"
 
 
 class Outcome(Enum):
@@ -39,12 +42,23 @@ class Claim(Statement):
 
     def __init__(self, relation: Relation) -> None:
         super().__init__(relation)
-        self.rough = Trait.ROUGH in self.reads
         self.strict = self.sign in ("<", ">")
 
     @cached_property
     def wary(self) -> Statement:
         return Statement(self.relation, wary=True)
+
+    @cached_property
+    def by_entry(self) -> "Claim":
+        """The same claim with indices for its entries, if a side is a gradient: each entry costs two values."""
+        relation = self.relation
+        sides = relation.left, relation.right
+        gradient = next((side for side in sides if isinstance(side, Derivative)), None)
+        if gradient is None or not (axes := shape_of(gradient).axes):
+            return self
+        indices = tuple(Index(name, axis) for name, axis in zip(_ENTRY_NAMES, axes, strict=False))
+        left, right = (side if side == ZERO else Entry(side, indices) for side in sides)
+        return Claim(replace(relation, left=left, right=right))
 
     def excess(self, left: Value, right: Value) -> Value:
         """By how much the worst entry misses. Differences within rounding count as a float 0."""

@@ -21,6 +21,7 @@ from derive.evaluator.matrices import MATRIX_FUNCTIONS, assemble, diagonal, entr
 from derive.evaluator.tables import Code, Env, Variable
 from derive.notation import syntax as s
 from derive.notation.shapes import shape_of
+from derive.notation.trees import walk
 
 
 class Trait(StrEnum):
@@ -30,6 +31,7 @@ class Trait(StrEnum):
     PIECEWISE = " piecewise"  # it may be right in one region and wrong in the next
     ROUGH = " rough"  # it is worked out to only a dozen digits
     INFINITY = " infinity"
+    UNKNOWN = " unknown"  # it differentiates a function that may depend on more than its arguments
 
 
 _PIECEWISE = {"abs", "sign", "floor", "ceil", "max", "min", "sqrt", "norm"}
@@ -66,7 +68,7 @@ class Compiler:
         code = self._translate(expr)
         kind = type(expr)
         if kind in _COSTLY or (kind is s.Mul and Trait.MATRIX in self.reads[start:]):
-            code = self._memoised(code, start)
+            code = self._memoised(code, start, variable_of(expr.variable) if type(expr) is s.Integral else None)
         return closures.disturbed(code) if self.wary else code
 
     def _translate(self, expr: s.Expr) -> Code:
@@ -141,7 +143,9 @@ class Compiler:
                 )
                 parts = list(map(self, arguments))
                 return lambda env: env[variable][tuple(x for part in parts for x in entries(part(env)))]
-            case s.Derivative():
+            case s.Derivative(body):
+                if any(isinstance(part, s.Opaque) for part in walk(body)):
+                    self.reads.append(Trait.UNKNOWN)
                 return binders.derivative(self, expr)
             case s.Limit():
                 self.reads.append(Trait.ROUGH)
@@ -182,8 +186,8 @@ class Compiler:
         self.reads.append(name)
         return name
 
-    def _memoised(self, code: Code, start: int) -> Code:
-        keys = {key for key in self.reads[start:] if type(key) in (str, Variable)}
+    def _memoised(self, code: Code, start: int, bound: Variable | None = None) -> Code:
+        keys = {key for key in self.reads[start:] if type(key) in (str, Variable)} - {bound}
         return closures.memoised(code, keys)
 
     def read(self, declaration: s.Declaration) -> Variable:

@@ -26,13 +26,13 @@ def describe(violation: Violation, claim: Statement) -> Counterexample:
     for variable in point.layout.variables:
         internal = variable.declaration.mark.endswith(("unscaled", "mirrors"))
         if variable.declaration.definition is None and not internal:
-            values |= _table(point.env[variable])
+            values |= table_values(point.env[variable])
     left, right = violation.left, violation.right
     digits = next((n for n in (6, 12, 24) if written(left, n) != written(right, n)), 50)
     return Counterexample(values, written(left, digits), written(right, digits))
 
 
-def _table(table: Table) -> dict[str, str]:
+def table_values(table: Table) -> dict[str, str]:
     """The whole array or, of a long or infinite one, the entries that were read."""
     declared = table.variable.declaration
     if table.variable.opaque:

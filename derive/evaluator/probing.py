@@ -1,18 +1,20 @@
 """The second opinion: a claim is tried at points that meet the facts. No algebra is done here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from derive.errors import TooMuchWork
-from derive.evaluator.arithmetic import Meter, precision
+from derive.evaluator.arithmetic import Meter, Undefined, precision
 from derive.evaluator.comparing import Claim
+from derive.evaluator.compiler import Trait
 from derive.evaluator.counterexamples import describe
 from derive.evaluator.sampling import Group, Sampler
-from derive.evaluator.searching import BASICS, EXTRAS, POINT_WORK, TOTAL_WORK, Search
+from derive.evaluator.searching import BASICS, EFFORTS, EXTRAS, POINT_WORK, HOPELESS, Search
 from derive.evaluator.statements import fact_of
 from derive.notation.shapes import ShapeError
-from derive.notation.syntax import Relation
+from derive.notation.syntax import BigOp, Integral, Limit, Opaque, Relation, Shorthand
+from derive.notation.trees import walk
 from derive.proof.verdicts import Counterexample
 
 _UNWORKABLE = (ArithmeticError, ShapeError, TooMuchWork, RecursionError)
@@ -23,6 +25,10 @@ class Finding:
     outcome: Literal["held", "refuted", "untestable"]
     reason: str
     counterexample: Counterexample | None = None
+
+
+_HOLDS, _FAILS = "it holds at every sampled point", "it fails at a point that meets every assumption"
+_TOO_LITTLE_KNOWN = Finding("untestable", "it depends on functions of which too little is known")
 
 
 def probe(claim: Relation, facts: Sequence[Relation] = ()) -> Finding:
@@ -41,7 +47,7 @@ def satisfiable(facts: Sequence[Relation]) -> bool:
             compiled = _compile(facts)
             sampler = Sampler([v for fact in compiled for v in fact.variables], (), compiled)
             return any(
-                sampler.work < 4 * TOTAL_WORK and sampler.draw(scale, style, seed, Meter(POINT_WORK))
+                sampler.work < HOPELESS and sampler.draw(scale, style, seed, Meter(POINT_WORK), EFFORTS[0])
                 for seed, (scale, style) in enumerate(BASICS + EXTRAS)
             )
     except _UNWORKABLE:
@@ -55,30 +61,64 @@ def _compile(facts: Sequence[Relation]) -> Group:
 def _probe(relation: Relation, facts: Sequence[Relation], shrink: bool) -> Finding:
     try:
         with precision():
-            if relation.sign in ("!=", "approx", "propto"):
-                return Finding("untestable", "this kind of relation cannot be tested")
+            if relation.sign in ("approx", "propto"):
+                return Finding("untestable", "it does not say exactly what it claims")
+            if relation.sign == "!=":
+                return _test_difference(relation, _compile(facts))
             return _test(Search(Claim(relation), _compile(facts)), shrink)
     except _UNWORKABLE as error:
-        return Finding("untestable", str(error) if not isinstance(error, ShapeError) else "the shapes differ")
+        known = isinstance(error, Undefined | TooMuchWork)
+        return Finding("untestable", str(error) if known else "it cannot be evaluated")
 
 
 def _test(search: Search, shrink: bool) -> Finding:
+    if Trait.UNKNOWN in search.claim.reads:
+        return _TOO_LITTLE_KNOWN
     violation = search.run()
     if violation is None:
         return _no_violation(search)
-    if any(variable.opaque for variable in search.sampler.layout.variables):
-        return Finding("untestable", "it depends on functions of which too little is known")
+    if not _stands_whatever_the_functions(search):
+        return _TOO_LITTLE_KNOWN
     if not shrink:
-        return Finding("refuted", "it fails at a sampled point")
-    counterexample = describe(search.shrink(violation), search.claim)
-    return Finding("refuted", "it fails at a point that meets every assumption", counterexample)
+        return Finding("refuted", _FAILS)
+    return Finding("refuted", _FAILS, describe(search.shrink(violation), search.claim))
+
+
+def _stands_whatever_the_functions(search: Search) -> bool:
+    """Laws of probability tie one opaque value to others, bound it, and give its sum over an argument.
+
+    None of them bears on an equation with no sum, whose sides hold the very same opaque values.
+    """
+    claim = search.claim.relation
+    if not any(variable.opaque for variable in search.sampler.layout.variables):
+        return True
+    if claim.sign != "=" or any(v.opaque for fact in search.sampler.facts for v in fact.variables):
+        return False
+    left, right = ({p for p in walk(side) if isinstance(p, Opaque)} for side in (claim.left, claim.right))
+    summed = any(isinstance(part, BigOp | Integral | Limit | Shorthand) for part in walk(claim))
+    return bool(left) and left == right and not summed
+
+
+def _test_difference(claim: Relation, facts: Group) -> Finding:
+    """People write ≠ for "not in general" too, so it is refuted only if the sides never differ."""
+    search = Search(Claim(replace(claim, sign="=")), facts)
+    violation = search.run()
+    if any(variable.opaque for variable in search.claim.variables):
+        return _TOO_LITTLE_KNOWN
+    if violation is None:
+        if search.witness is None or search.doubts or search.claim.rough:
+            return Finding("untestable", "the sides could not be told apart")
+        return Finding("refuted", "the sides are equal", describe(search.witness, search.claim))
+    if search.held or search.witness or satisfiable([*(fact.relation for fact in facts), search.claim.relation]):
+        return Finding("untestable", "the sides differ at some points but not at all")
+    return Finding("held", _HOLDS)
 
 
 def _no_violation(search: Search) -> Finding:
     if search.doubts:
         return Finding("untestable", "it seems to fail, but no sure counterexample was found")
     if search.held:
-        return Finding("held", "it holds at every sampled point")
+        return Finding("held", _HOLDS)
     if search.tied:
         return Finding("untestable", "the two sides are too close to tell apart")
     if search.too_large:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from derive.evaluator.arithmetic import OutOfRange, Undefined, Value, bounded, divide, whole
+from derive.evaluator.arithmetic import Infeasible, OutOfRange, Undefined, Value, bounded, divide, whole
 from derive.evaluator.closures import memoised
 from derive.evaluator.compiler import Compiler, variable_of
 from derive.evaluator.matrices import diagonal, dot, from_rows, pick
@@ -169,7 +169,7 @@ def _orthonormal(equation: s.Relation) -> Rule | None:
 def _reflected(normals: list[list[Value]], env: Env) -> Value:
     height, width = len(normals[0]), len(normals)
     if width > height:
-        raise OutOfRange("more orthonormal vectors than dimensions")
+        raise Infeasible("more orthonormal vectors than dimensions")
     env[METER].spend(height * width**2)
     columns = diagonal([1] * height).rows()[:width]
     for normal in normals[: min(4, width - (width > 1 and normals[0][0] < 0))]:  # both orientations turn up

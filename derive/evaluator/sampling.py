@@ -7,19 +7,18 @@ from functools import lru_cache
 from itertools import islice
 
 from derive.errors import TooMuchWork
-from derive.evaluator.arithmetic import Meter, precision
+from derive.evaluator.arithmetic import Infeasible, Meter, precision
 from derive.evaluator.draws import Style
 from derive.evaluator.points import Layout, Point, Values
 from derive.evaluator.rules import Rule, find_rules
-from derive.evaluator.solving import settle
+from derive.evaluator.solving import settle, unmet
 from derive.evaluator.statements import Statement
 from derive.evaluator.tables import Variable, World
 from derive.evaluator.worlds import Scale, Sizes, in_order, size_sets
 from derive.notation.syntax import Size
 
 Group = tuple[Statement, ...]  # facts that are linked by the variables that they share
-SOLVING_WORK = 400_000  # for one group at one point
-LARGE_SOLVING_WORK = 60_000  # the same at large sizes, which are not worth a long search
+RULES_WORK = 80_000  # for the facts that rules meet, at one point
 
 
 @dataclass(frozen=True)
@@ -54,18 +53,50 @@ def _layout(group: Group) -> Layout:
     return Layout(tuple(variables), rules, frozenset(kept))
 
 
-@lru_cache(maxsize=1024)
-def _solution(group: Group, world: World) -> Solution:
-    meter = Meter(LARGE_SOLVING_WORK if max((n for _, n in world.sizes), default=0) > 6 else SOLVING_WORK)
+@lru_cache(maxsize=2048)
+def _solution(group: Group, world: World, effort: int) -> Solution:
+    """The equations are solved first and on their own, as steps differ mostly in their side conditions."""
     layout = _layout(group)
+    equations = tuple(fact for fact in group if fact.sign == "=")
+    bases = grouped(equations) if equations != group else ()
+    start = _joined([_solution(base, _restricted(world, base), effort * _is_hard(base)) for base in bases])
+    if start.chosen is None:
+        return start
+    meter = Meter(effort if _is_hard(group) else RULES_WORK)
+    unchecked = [fact for fact in group if fact.sign != "="] if bases else group
     try:
         with precision():
-            point = settle(Point(layout, world, meter, {}), group)
-    except (ArithmeticError, TooMuchWork):
+            point: Point | None = Point(layout, world, meter, start.chosen, start.known)
+            if point and (not bases or unmet(point, unchecked)):
+                point = settle(point, group)
+    except (ArithmeticError, TooMuchWork, Infeasible):
         point = None
     if point is None:
-        return Solution(None, {}, meter.used)
-    return Solution(point.chosen, {v: dict(point.env[v]) for v in layout.variables}, meter.used)
+        return Solution(None, {}, start.work + meter.used)
+    return Solution(point.chosen, {v: dict(point.env[v]) for v in layout.variables}, start.work + meter.used)
+
+
+@lru_cache(maxsize=256)
+def _is_hard(group: Group) -> bool:
+    return any(fact.sign == "=" and not fact.rough and fact not in _layout(group).kept for fact in group)
+
+
+def _joined(solutions: Sequence[Solution]) -> Solution:
+    work = sum(solution.work for solution in solutions)
+    if any(solution.chosen is None for solution in solutions):
+        return Solution(None, {}, work)
+    chosen = {v: values for solution in solutions for v, values in (solution.chosen or {}).items()}
+    return Solution(chosen, {v: values for each in solutions for v, values in each.known.items()}, work)
+
+
+@lru_cache(maxsize=256)
+def _size_names(group: Group) -> frozenset[str]:
+    return frozenset(size.name for fact in group for size in fact.sizes)
+
+
+def _restricted(world: World, group: Group) -> World:
+    names = _size_names(group)
+    return World(tuple([size for size in world.sizes if size[0] in names]), world.style, world.seed)
 
 
 class Sampler:
@@ -79,7 +110,6 @@ class Sampler:
         self.facts = tuple(fact for group in self.groups for fact in group)
         self.size_facts = [fact for fact in facts if not fact.unknowns]
         self.sizes = in_order([*sizes, *(n for f in (*self.facts, *self.size_facts) for n in f.sizes)])
-        self.names = [{size.name for fact in group for size in fact.sizes} for group in self.groups]
         layouts = list(map(_layout, self.groups))
         self.layout = Layout(
             tuple(dict.fromkeys([*variables, *(v for layout in layouts for v in layout.variables)])),
@@ -88,31 +118,26 @@ class Sampler:
         )
         self.work = 0  # spent on solving, whether now or when the solution was first found
 
-    def draw(self, scale: Scale, style: Style, seed: int, meter: Meter, tries: int = 3) -> Point | None:
+    def draw(self, scale: Scale, style: Style, seed: int, meter: Meter, effort: int) -> Point | None:
         """A point at this scale. If the facts cannot be met at one set of sizes, others are tried."""
         start = self.work
-        for attempt, sizes in enumerate(islice(self._size_sets(scale, seed), tries)):
-            point = self.at(World(sizes, style, seed + 1000 * attempt), meter)
-            if point or self.work - start > LARGE_SOLVING_WORK // 2:
+        sets = size_sets(self.sizes, scale, seed, self.size_facts) if self.sizes or self.size_facts else [()] * 3
+        for attempt, sizes in enumerate(islice(sets, 3)):
+            point = self.at(World(sizes, style, seed + 1000 * attempt), meter, effort)
+            if point or self.work - start > effort:
                 return point
         return None
 
-    def _size_sets(self, scale: Scale, seed: int) -> Iterable[Sizes]:
-        return (
-            size_sets(self.sizes, scale, seed, self.size_facts) if self.sizes or self.size_facts else [()] * 3
-        )
+    def at(self, world: World, meter: Meter, effort: int = RULES_WORK) -> Point | None:
+        """`effort` limits the work of solving equations."""
+        solution = _joined([_solution(g, _restricted(world, g), effort * _is_hard(g)) for g in self.groups])
+        self.work += solution.work
+        return None if solution.chosen is None else Point(self.layout, world, meter, solution.chosen, solution.known)
 
-    def at(self, world: World, meter: Meter) -> Point | None:
-        chosen, known = {}, {}
-        for group, names in zip(self.groups, self.names, strict=True):
-            sizes = tuple(size for size in world.sizes if size[0] in names)
-            solution = _solution(group, World(sizes, world.style, world.seed))
-            self.work += solution.work
-            if solution.chosen is None:
-                return None
-            chosen.update(solution.chosen)
-            known.update(solution.known)
-        return Point(self.layout, world, meter, chosen, known)
+    @property
+    def solves(self) -> bool:
+        """Whether some equation is met by solving it, so that it may have other roots."""
+        return any(map(_is_hard, self.groups))
 
     def allows(self, sizes: Sizes) -> bool:
         """Whether the facts about other variables can be met at these sizes too."""
@@ -123,6 +148,6 @@ class Sampler:
                 sets = (next(size_sets(needed, scale, 0, ())) for scale in list(Scale)[:4])
                 trials = (tuple((name, fixed.get(name, n)) for name, n in found) for found in sets)
                 worlds = (World(trial, Style.PLAIN, seed) for seed, trial in enumerate(trials))
-                if all(_solution(group, world).chosen is None for world in worlds):
+                if all(_solution(group, world, RULES_WORK * _is_hard(group)).chosen is None for world in worlds):
                     return False
         return True

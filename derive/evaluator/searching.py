@@ -1,6 +1,6 @@
 """The search for a point at which a claim fails."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 from random import Random
@@ -41,10 +41,12 @@ EXTRAS = (
     (Scale.SMALL, Style.WIDE),
 )
 POINT_WORK = 500_000  # for one point
-LARGE_WORK = 40_000  # for one point at large sizes
-TOTAL_WORK = 300_000  # after this, two points that held are enough
-EXTRA_WORK = 12_000  # for the extras, once enough points have held
-INSTANCES = 36  # a claim with more than these at one point is tried at the first, the last and others between
+LARGE_WORK = 20_000  # for one point at large sizes, once the claim has held at another
+EFFORTS = (150_000, 30_000, 8_000)  # for solving the facts at one point, by how many points have held
+INSTANCES_WORK = 2_000  # at one point; past it, further values of the free indices are passed over
+ENOUGH = 40_000  # in all, once two points have held
+HOPELESS = 600_000  # in all
+EXTRA_WORK = 8_000  # for the extras, and again for climbing
 
 
 class Search:
@@ -54,6 +56,7 @@ class Search:
         self.held = 0  # points at which the claim was defined, and held
         self.sampled = self.tied = self.doubts = self.spent = 0
         self.too_large = False
+        self.witness: Violation | None = None  # the first place at which it held
         self.closest: tuple[Value, Point, Instance] | None = None
 
     @property
@@ -62,9 +65,9 @@ class Search:
 
     def run(self) -> Violation | None:
         for seed, (scale, style) in self._schedule():
-            large = scale in (Scale.LARGE, Scale.FAR) and self.held
-            meter = Meter((LARGE_WORK if scale is Scale.LARGE else 3000) if large else POINT_WORK)
-            point = self.sampler.draw(scale, Style.PLAIN if self.claim.rough else style, seed, meter)
+            limit = {Scale.LARGE: LARGE_WORK, Scale.FAR: INSTANCES_WORK}.get(scale, POINT_WORK)
+            style = Style.PLAIN if self.claim.rough else style
+            point = self.sampler.draw(scale, style, seed, Meter(limit), EFFORTS[min(self.held, 2)])
             if point and (violation := self._try(point)):
                 return violation
         return self._climb() if self.closest else None
@@ -75,53 +78,57 @@ class Search:
             yield 0, BASICS[0]
             return
         for seed, kind in enumerate(BASICS):
-            if self.work < TOTAL_WORK * (1 if self.held >= 2 else 4):
+            if self._goes_on():
                 yield seed, kind
-        solved = any(fact not in self.sampler.layout.kept for fact in self.sampler.facts)
-        rounds = 8 if claim.sign != "=" else 3 if Trait.PIECEWISE in claim.reads or solved else 0
+        rounds = 6 if claim.sign != "=" else 3 if Trait.PIECEWISE in claim.reads or self.sampler.solves else 0
         start = self.work
-        for turn in range(8 * len(EXTRAS)):
-            if self.held >= 4 and (turn >= rounds * len(EXTRAS) or self.work - start > EXTRA_WORK):
-                return
-            if self.work > TOTAL_WORK * (1 if self.held else 4) or (claim.rough and turn > 3):
+        for turn in range(4 if claim.rough else 6 * len(EXTRAS)):
+            searched = turn >= rounds * len(EXTRAS) or self.work - start > EXTRA_WORK
+            if not self._goes_on() or (searched and self.held >= 3):
                 return
             yield len(BASICS) + turn, EXTRAS[turn % len(EXTRAS)]
 
+    def _goes_on(self) -> bool:
+        return self.work < (ENOUGH if self.held >= 2 else HOPELESS // 3 if self.held else HOPELESS)
+
     def _try(self, point: Point) -> Violation | None:
         self.sampled += 1
-        outcomes = set()
+        outcomes = []
+        claim = self.claim.by_entry if point.world.seed > 1 and point.world.style is Style.PLAIN else self.claim
         try:
-            for instance in self._instances(point):
-                outcome, violation = self._try_instance(point, instance)
+            for instance in claim.instances(point.env, self._terms(point)):
+                outcome, violation = self._try_instance(claim, point, instance)
                 if violation:
                     return violation
-                outcomes.add(outcome)
+                outcomes.append(outcome)
+                if point.meter.used > self._allowance(point) and len(outcomes) > 1 and outcome is Outcome.HOLDS:
+                    break
         except TooMuchWork:
             self.too_large = True
         except ArithmeticError:
             pass
         finally:
-            self.spent += point.meter.used + 30
+            self.spent += point.meter.used + 100
         self.held += Outcome.HOLDS in outcomes
         self.tied += Outcome.TIED in outcomes
         return None
 
-    def _instances(self, point: Point) -> Sequence[Instance]:
-        far = point.world.style is Style.WIDE
-        instances = self.claim.instances(point.env, terms=(40 if far else 5) if self.claim.variables else 40)
-        if len(instances) <= INSTANCES:
-            return instances
-        count = 7 if min((n for _, n in point.world.sizes), default=0) > 6 else INSTANCES
-        return [instances[(len(instances) - 1) * place // count] for place in (0, count, *range(1, count))]
+    def _allowance(self, point: Point) -> int:
+        """The first point is tried at all values of the free indices unless that is a lot of work."""
+        return INSTANCES_WORK * 10 if not self.held else INSTANCES_WORK if point.world.seed == 1 else 400
 
-    def _try_instance(self, point: Point, instance: Instance) -> tuple[Outcome, Violation | None]:
-        claim = self.claim
+    def _terms(self, point: Point) -> int:
+        """How many terms of a sequence are tried."""
+        return 5 if self.claim.variables and point.world.style is not Style.WIDE else 40
+
+    def _try_instance(self, claim: Claim, point: Point, instance: Instance) -> tuple[Outcome, Violation | None]:
         try:
             left, right = claim.sides(point.env | instance)
             excess = claim.excess(left, right)
-            if claim.sign != "=":
+            if claim.sign != "=" and claim is self.claim:
                 self._note_margin(divide(excess, magnitude(left) + magnitude(right) or 1), point, instance)
             elif excess == 0:
+                self.witness = self.witness or Violation(point, instance, left, right)
                 return Outcome.HOLDS, None
             point.meter.limit += POINT_WORK * (excess > 0)
             outcome = claim.judge(point, instance, excess, self.sampler)
@@ -154,9 +161,9 @@ class Search:
                     if turn % 4 == 0 or not trial.admits([entry]):
                         trial = redrawn(point, entry, random.choice((Style.PLAIN, Style.WIDE)), random)
                     settled = settle(trial, self.sampler.facts)
-                    if settled and instance in self.claim.instances(settled.env, 40):
-                        if violation := self._try_instance(settled, instance)[1]:
-                            return violation
+                    applies = settled and instance in self.claim.instances(settled.env, 40)
+                    if settled and applies and (violation := self._try_instance(self.claim, settled, instance)[1]):
+                        return violation
         return None
 
     def shrink(self, violation: Violation) -> Violation:
@@ -170,7 +177,7 @@ class Search:
             for seed in range(3 if sizes else 12):
                 if self.work > budget:
                     return violation
-                point = self.sampler.at(World(chosen, Style.SIMPLE, seed), Meter(LARGE_WORK))
+                point = self.sampler.at(World(chosen, Style.SIMPLE, seed), Meter(LARGE_WORK), EFFORTS[2])
                 if point and self._meets_size_facts(point) and (simpler := self._try(point)):
                     return simpler
         return violation

@@ -18,8 +18,10 @@ Demand = tuple[Statement, Instance]
 
 def settle(point: Point, facts: Sequence[Statement]) -> Point | None:
     """A point near this one that meets every fact. Each is met in turn, and then all at once."""
-    if not _unmet(point, facts):
+    if not unmet(point, facts):
         return point if _is_sound(point) else None
+    if not unmet(point, [fact for fact in facts if not fact.rough]):
+        return None
     random = Random(point.world.seed)
     for sweep in range(4):
         stuck = False
@@ -31,17 +33,17 @@ def settle(point: Point, facts: Sequence[Statement]) -> Point | None:
                     point, stuck = better or point, stuck or not better
                     if not better:
                         break
-        if (stuck or sweep) and _unmet(point, facts):
+        if (stuck or sweep) and unmet(point, facts):
             joint = _solve_together(point, facts)
             if stuck and not joint:
                 return None
             point = joint or point
-        if not _unmet(point, facts):
+        if not unmet(point, facts):
             return point if _is_sound(point) else None
     return None
 
 
-def _unmet(point: Point, facts: Sequence[Statement]) -> bool:
+def unmet(point: Point, facts: Sequence[Statement]) -> bool:
     env = point.env
     return not all(fact.is_met(env | instance) for fact in facts for instance in fact.instances(env))
 
@@ -59,7 +61,7 @@ def _is_sound(point: Point) -> bool:
 
 def _meet(point: Point, demand: Demand, earlier: set[Variable], random: Random) -> Point | None:
     fact, instance = demand
-    entries = point.entries_read(lambda env: fact.sides(env | instance))
+    entries = [] if fact.rough else point.entries_read(lambda env: fact.sides(env | instance))
     if not entries:
         return None
     if _shortfall(point, demand) is None or fact.sign != "=":
@@ -94,7 +96,7 @@ def _wander(
     """Redraw one entry at a time, keeping what does no harm, until an inequality is met or an equation defined."""
     fact, instance = demand
     shortfall = _shortfall(point, demand)
-    for attempt in range(40 + 4 * min(len(entries), 40)):
+    for attempt in range(30 + 4 * min(len(entries), 40)):
         styles = [point.world.style, Style.UNIT, Style.PLAIN] + [Style.WIDE] * (attempt // 8)
         trial = redrawn(point, random.choice(entries), random.choice(styles), random)
         after = _shortfall(trial, demand)
@@ -222,7 +224,7 @@ def _solve(
 def polish(point: Point, facts: Sequence[Statement]) -> Point | None:
     """The same point at the current, higher, precision."""
     point = point.afresh()
-    if not _unmet(point, facts):
+    if not unmet(point, facts):
         return point
     unknowns = [(variable, place) for variable, places in point.chosen.items() for place in places]
     unknowns = [entry for entry in unknowns if not _is_discrete(entry)]
@@ -232,4 +234,4 @@ def polish(point: Point, facts: Sequence[Statement]) -> Point | None:
     demands = [d for d in demands if _shortfall(point, d) is not None]
     demands = [(f, at) for f, at in demands if f.sign == "=" or not f.is_met(point.env | at)]
     solved = _solve(point, demands, unknowns, [point[entry] for entry in unknowns])
-    return solved if solved and not _unmet(solved, facts) else None
+    return solved if solved and not unmet(solved, facts) else None

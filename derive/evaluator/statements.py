@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from math import gcd, prod
 
 from gmpy2 import mpfr
 
 from derive.evaluator.arithmetic import OutOfRange, Value, epsilon
+from derive.evaluator.calculus import ROUGH
 from derive.evaluator.closures import compare, pairs
-from derive.evaluator.compiler import Compiler
+from derive.evaluator.compiler import Compiler, Trait
 from derive.evaluator.tables import ENDLESS, METER, Code, Env, Variable
 from derive.notation.syntax import Relation, Size
 
@@ -21,19 +23,33 @@ class Statement:
         self.relation, self.sign = relation, relation.sign
         self.left, self.right = compiler(relation.left), compiler(relation.right)
         self.where = compiler.test(relation.where) if relation.where else None
+        start = len(compiler.reads)
         self.spans = {name: compiler.span(index.range) for name, index in list(compiler.free.items())}
+        self.ragged = any(type(key) is str for key in compiler.reads[start:])  # as in j ≤ i
         self.weight = compiler.nodes // 2 + 1
         self.reads = reads = dict.fromkeys(compiler.reads)
+        self.rough = Trait.ROUGH in reads
         self.variables = tuple(key for key in reads if type(key) is Variable)
         self.sizes = tuple(key for key in reads if type(key) is Size)
         self.unknowns = frozenset(v for v in self.variables if v.declaration.definition is None)
 
-    def instances(self, env: Env, terms: int = HORIZON + 1) -> list[Instance]:
-        """All values of the free indices that meet the conditions; of an infinite range, the first `terms`."""
-        found = list(_assignments(list(self.spans.items()), env, {}, terms))
-        return [instance for instance in found if self._applies(env | instance)] if self.where else found
+    def instances(self, env: Env, terms: int = HORIZON + 1) -> Iterator[Instance]:
+        """Each value of the free indices that meets the conditions; of an infinite range, the first `terms`.
+
+        The last comes first, then the first, and any first few lie far apart.
+        """
+        names = list(self.spans)
+        if self.ragged:
+            listed = list(_assignments(list(self.spans.items()), env, {}, terms))
+            found = (listed[number] for number in _spread(len(listed)))
+        else:
+            ranges = [_shortened(span(env), terms) for span in self.spans.values()]
+            numbers = _spread(prod(map(len, ranges)))
+            found = (dict(zip(names, _digits(number, ranges), strict=True)) for number in numbers)
+        return (instance for instance in found if self._applies(env | instance)) if self.where else found
 
     def _applies(self, env: Env) -> bool:
+        env[METER].spend(2)
         try:
             return not self.where or self.where(env)
         except OutOfRange:
@@ -52,16 +68,15 @@ class Statement:
             left, right = self.sides(env)
             if self.sign != "=":
                 return compare(self.sign, left, right)
-            return all(a == b or _rounding_apart(a, b) for a, b in pairs(left, right))
+            return all(a == b or self._rounding_apart(a, b) for a, b in pairs(left, right))
         except OutOfRange:
             return True
         except ArithmeticError:
             return False
 
-
-def _rounding_apart(left: Value, right: Value) -> bool:
-    difference = abs(left - right)
-    return type(difference) is mpfr and difference < epsilon(0.75) * max(1, min(abs(left), abs(right)))
+    def _rounding_apart(self, left: Value, right: Value) -> bool:
+        difference, noise = abs(left - right), 1000 * ROUGH if self.rough else epsilon(0.75)
+        return type(difference) is mpfr and difference < noise * max(1, min(abs(left), abs(right)))
 
 
 def _assignments(
@@ -71,14 +86,28 @@ def _assignments(
         yield known
         return
     (name, span), rest = spans[0], spans[1:]
-    values = span(env | known)
-    values = values[:terms] if values.stop == ENDLESS else values
+    values = _shortened(span(env | known), terms)
     env[METER].spend(len(values))
-    if rest:
-        for value in values:
-            yield from _assignments(rest, env, known | {name: value}, terms)
-    else:
-        yield from [known | {name: value} for value in values]
+    for value in values:
+        yield from _assignments(rest, env, known | {name: value}, terms)
+
+
+def _shortened(values: range, terms: int) -> range:
+    return values[:terms] if values.stop == ENDLESS else values
+
+
+def _spread(count: int) -> Iterator[int]:
+    stride = int(0.6 * count) + 1
+    while gcd(stride, count) != 1:
+        stride += 1
+    yield from range(count)[-1:]
+    yield from (number for step in range(count) if (number := step * stride % count) != count - 1)
+
+
+def _digits(number: int, ranges: Sequence[range]) -> Iterator[int]:
+    for values in ranges:
+        number, digit = divmod(number, len(values))
+        yield values[digit]
 
 
 @lru_cache(maxsize=1024)
