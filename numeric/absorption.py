@@ -1,5 +1,6 @@
 """The fixed point Y_U = T̄_uu Y_U + T̄_ul Y_L of a walk that ends at its first clamped node."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,6 +9,8 @@ import numpy as np
 from derive.errors import InputError
 from numeric.graphs import Walk, is_sparse
 from numeric.rationals import Array
+
+Operator = Callable[[Array], Array]
 
 SMALL = 600  # nodes up to which elimination is the fastest method
 MOST_DENSE = 4000  # nodes up to which a sparse graph may be made dense
@@ -54,24 +57,17 @@ def _by_krylov(walk: Walk, clamped: Array, free: Array) -> Array | None:
     (I − T̄_uu)⁻¹ has no negative entry, so if (I − T̄_uu)h ≥ m > 0, a residual r means an error of at most
     max|r| · max h / m. The walk's expected length, roughly solved for, is such an h.
     """
-    from scipy.sparse.linalg import LinearOperator, bicgstab, gmres
-
     mask, classes = free.astype(float), clamped.shape[1]
-    system = LinearOperator((len(free),) * 2, lambda y: (y - walk.step(y)) * mask, dtype=float)
-    # GMRES needs the fewest products, which is what counts when the graph is dense.
-    solver = partial(gmres, restart=len(free) // 20, maxiter=1)
-    if is_sparse(walk.edges):
-        solver = partial(bicgstab, maxiter=KRYLOV_STEPS)
+
+    def system(y: Array) -> Array:
+        return np.asarray((y - walk.step(y)) * mask)
+
+    solver = partial(_bicgstab, system) if is_sparse(walk.edges) else _SharedResiduals(system, len(free))
 
     def solve(target: Array, residual: float) -> Array | None:
-        # In the 2-norm, which the solver watches, a residual is usually far larger than its largest entry.
-        solution = None
-        for tolerance in (residual * len(free) ** 0.25, residual):
-            with np.errstate(all="ignore"):
-                solution, _ = solver(system, target, solution, rtol=0, atol=tolerance)
-                if abs(system @ solution - target).max() <= residual:
-                    return np.asarray(solution)
-        return None
+        with np.errstate(all="ignore"):
+            solution = solver(target, residual)
+            return solution if abs(system(solution) - target).max() <= residual else None
 
     if (length := solve(mask, 0.5)) is None or (residual := ACCURACY / (2 * classes * length.max())) < 1e-15:
         return None
@@ -82,6 +78,44 @@ def _by_krylov(walk: Walk, clamped: Array, free: Array) -> Array | None:
         Y[:, c] = column
         Y[:, -1] -= column
     return np.asarray(Y[free].clip(0, 1))
+
+
+def _bicgstab(system: Operator, target: Array, residual: float) -> Array:
+    """SciPy watches the residual's 2-norm, which is usually far above its largest entry. So aim high."""
+    from scipy.sparse.linalg import LinearOperator, bicgstab
+
+    operator, solution = LinearOperator((len(target),) * 2, system, dtype=float), np.zeros_like(target)
+    for tolerance in (residual * len(target) ** 0.25, residual):
+        solution, failed = bicgstab(operator, target, solution, rtol=0, atol=tolerance, maxiter=KRYLOV_STEPS)
+        if failed > 0 or abs(system(solution) - target).max() <= residual:
+            break
+    return solution
+
+
+class _SharedResiduals:
+    """The generalised conjugate residual method, with one search space for all targets.
+
+    On a dense graph only the number of products counts, and later targets reuse those of earlier ones.
+    """
+
+    def __init__(self, system: Operator, n: int) -> None:
+        self.system, self.size = system, 0
+        self.directions, self.images = np.empty((2, n // 8, n))  # with more, elimination would be faster
+
+    def __call__(self, target: Array, residual: float) -> Array:
+        shares = self.images[: self.size] @ target
+        solution, left = shares @ self.directions[: self.size], target - shares @ self.images[: self.size]
+        while abs(left).max() > 0.9 * residual and self.size < len(self.images):
+            direction, image = left, self.system(left)
+            for _ in range(2):  # once leaves rounding errors
+                shares = self.images[: self.size] @ image
+                direction = direction - shares @ self.directions[: self.size]
+                image = image - shares @ self.images[: self.size]
+            length = np.linalg.norm(image)
+            self.directions[self.size], self.images[self.size] = direction / length, image / length
+            step = image @ left / length**2
+            solution, left, self.size = solution + step * direction, left - step * image, self.size + 1
+        return np.asarray(solution)
 
 
 def _by_sparse_factors(walk: Walk, clamped: Array, free: Array) -> Array | None:

@@ -17,6 +17,7 @@ def at(params, **options):
         "measurement": {"pis": params["mu"]},
         "measurement_in": params["mu"].shape[1],
     }
+    mixture._check_initial_parameters(None)  # which `fit` would do
     mixture.set_parameters(mixture.start)
     return mixture
 

@@ -44,6 +44,11 @@ class Case:
     def log_joint(self) -> Array:
         return self.formulas.log_joint(self.data, self.parameters)
 
+    @property
+    def underflows(self) -> bool:
+        """Whether some row's density is beyond the range of floating point."""
+        return bool(abs(self.log_joint.max(axis=1)).max() > 700)
+
     @cached_property
     def responsibilities(self) -> Array:
         return self.formulas.e_step(self.data, self.parameters)
@@ -82,13 +87,15 @@ class Case:
             and bool(np.isfinite(self.log_likelihood))
         )
 
-    def is_sound(self, iterations: int) -> bool:
+    def is_sound(self, iterations: int, least: float = LEAST_COUNT) -> bool:
         """Whether the derivation's side conditions hold through so many steps."""
-        if not self.is_possible():
-            return False
-        return not iterations or (
-            self.responsibilities.sum(axis=0).min() >= LEAST_COUNT and self.next.is_sound(iterations - 1)
-        )
+        if not (iterations and self._possible):
+            return self._possible
+        return self.responsibilities.sum(axis=0).min() >= least and self.next.is_sound(iterations - 1, least)
+
+    @cached_property
+    def _possible(self) -> bool:
+        return self.is_possible()
 
     def with_fewer_rows(self) -> Iterator["Case"]:
         """Without half of the rows, then a quarter, and so on."""

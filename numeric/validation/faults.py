@@ -1,6 +1,6 @@
 """The usual faults of EM code, each as the result that it would give, so that it can be recognised."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -67,7 +67,8 @@ def m_step_faults(case: Case, name: str) -> dict[str, Step]:
     def scaled(factor: Callable[[Case], Array], power: float, case: Case) -> Arrays:
         return {name: (case.next.parameters[name].T * factor(case) ** power).T}
 
-    hard, even = f"The update of {name} uses hard assignments.", f"The update of {name} ignores the responsibilities."
+    hard = f"The update of {name} uses hard assignments."
+    even = f"The update of {name} ignores the responsibilities."
     if name == case.weight:
         hard, even = "The weights come from hard assignments.", "The weights are left equal."
     steps: dict[str, Step] = {hard: partial(given, _hard), even: partial(given, _even)}
@@ -78,22 +79,22 @@ def m_step_faults(case: Case, name: str) -> dict[str, Step]:
     return steps
 
 
-def loop_faults(case: Case, name: str, iterations: int) -> Iterator[tuple[str, Callable[[], Arrays]]]:
-    """Whole fits that go wrong, first in the named parameter. Each returns the parameters that it explains."""
+def loop_faults(case: Case, iterations: int, name: str) -> dict[str, Step]:
+    """Whole fits that go wrong, first in the named parameter. Each returns the parameters it explains."""
     weight, start = case.weight, case.parameters
 
-    def run(step: Step, explained: Iterable[str] = (name,)) -> Arrays:
-        current = case
+    def looped(step: Step, explained: Iterable[str], case: Case) -> Arrays:
         for _ in range(iterations):
-            current = current.next.at(step(current))
-        return {each: current.parameters[each] for each in explained}
+            case = case.next.at(step(case))
+        return {each: case.parameters[each] for each in explained}
 
     def after_e_step(e_step: Callable[[Case], Array], case: Case) -> Arrays:
         return case.m_step(e_step(case))
 
-    for count in dict.fromkeys([iterations + 1, iterations - 1, 2 * iterations, iterations + 2]):
-        cause = f"Asked for {iterations} iteration{'s' * (iterations > 1)}, it does {count}."
-        yield cause, partial(lambda count: case.after(count).parameters, count)
+    asked = f"Asked for {iterations} iteration{'s' * (iterations > 1)}"
+    counts = (iterations + 1, iterations - 1, 2 * iterations, iterations + 2)
+    fits: dict[str, Step] = {f"{asked}, it does {count}.": partial(_after, count) for count in counts}
+    fits |= {cause: partial(looped, partial(after_e_step, wrong), start) for cause, wrong in SHARES.items()}
     steps: dict[str, Step] = {
         f"The loop never refreshes {'the weights ' * (name == weight)}{name}.": lambda _: {name: start[name]},
         f"The loop never refreshes the weights {weight}: each E-step uses those of the start.": (
@@ -103,12 +104,12 @@ def loop_faults(case: Case, name: str, iterations: int) -> Iterator[tuple[str, C
             partial(_from_old_values, name)
         ),
     }
-    yield from ((cause, partial(run, step)) for cause, step in steps.items())
-    for cause, e_step in SHARES.items():
-        yield cause, partial(run, partial(after_e_step, e_step), start)
-    yield from ((cause, partial(run, step)) for cause, step in m_step_faults(case, name).items())
-    for cause, e_step in SHARES.items():  # beside smoothing, which the other parameters would not match
-        yield cause, partial(run, partial(after_e_step, e_step))
+    steps |= m_step_faults(case, name)
+    return fits | {cause: partial(looped, step, [name]) for cause, step in steps.items()}
+
+
+def _after(iterations: int, case: Case) -> Arrays:
+    return case.after(iterations).parameters
 
 
 def _from_old_values(name: str, case: Case) -> Arrays:

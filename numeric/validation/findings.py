@@ -1,20 +1,25 @@
 """What one comparison found, and the tolerances that decide it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import TypeVar
 
 import numpy as np
 
 from derive.errors import InputError
 from numeric.compiler.functions import Array
 from numeric.parametrisations import Form
-from numeric.validation.readings import gaps
+from numeric.validation.readings import Reading, gap, gaps
+
+T = TypeVar("T")
 
 ROUNDING = 1e-8  # a relative error up to this is agreement
 EPSILON = 3e-4  # and one up to this is a small constant, or single precision
+VISIBLE = 1e-2
 
+TINY = "It is very slightly off, as from an epsilon, a loose tolerance or single precision."
 UNDERFLOW = (
     "It exponentiates before normalising, so the densities underflow or overflow. "
     "Work with logs, and subtract each row's largest before exp."
@@ -32,39 +37,51 @@ class Outcome(StrEnum):
 class Finding:
     outcome: Outcome
     cause: str = ""  # the fault or the smoothing, where it is recognised
-    difference: str = ""  # the first quantity that differs
     conventions: tuple[str, ...] = ()
     forms: Mapping[str, Form] = field(default_factory=dict)  # in which parameters came back
-    finite: bool = True
+    quantity: str = ""  # the first that differs
+    difference: str = ""
+    error: float = np.inf  # relative; infinite for NaN, and where there was nothing to compare
     stopped: bool = False  # it hung or died, so that trying again is costly
-
-    @property
-    def kind(self) -> tuple[object, ...]:
-        """What a smaller input must keep, to show the same fault."""
-        return self.outcome, self.cause.partition(":")[0], self.difference.partition("[")[0][:12], self.finite
 
     @property
     def is_right(self) -> bool:
         return self.outcome in (Outcome.AGREES, Outcome.CONVENTION)
 
+    def shows(self, other: "Finding") -> bool:
+        """Whether this is the other's fault, and about as plain to see."""
+        kinds = [(f.outcome, f.cause.partition(":")[0], f.quantity, f.error < np.inf) for f in (self, other)]
+        return kinds[0] == kinds[1] and self.error >= min(other.error / 3, VISIBLE)
 
-def difference(name: str, found: Array, expected: Array) -> str:
-    """The first entry that is about as wrong as any."""
+
+def agreed(reading: Reading) -> Finding:
+    outcome = Outcome.CONVENTION if reading.conventions else Outcome.AGREES
+    return Finding(outcome, "", reading.conventions, reading.forms)
+
+
+def differing(reading: Reading, name: str, expected: Array) -> Finding:
+    """The named quantity is not as expected. The entry shown is the first that is about as wrong as any."""
+    found = reading.values[name]
     errors = gaps(found, expected)
     place = tuple(np.argwhere(errors >= errors.max() / 10)[0].tolist())
     digits = int(np.clip(2 - np.log10(errors[place]), 6, 15))
     entry = f"{name}{list(place) or ''}"
-    return f"{entry} is {found[place]:.{digits}g}, and the formulas give {expected[place]:.{digits}g}."
+    said = f"{entry} is {found[place]:.{digits}g}, and the formulas give {expected[place]:.{digits}g}."
+    return Finding(Outcome.DIFFERS, "", reading.conventions, reading.forms, name, said, gap(found, expected))
 
 
-def recognised(error: float, faults: Iterable[tuple[str, Callable[[], float]]]) -> str:
+def explained(finding: Finding, cause: str) -> Finding:
+    return replace(finding, cause=cause)
+
+
+def excused(finding: Finding, smoothing: str) -> Finding:
+    return replace(finding, outcome=Outcome.CONVENTION, cause=smoothing)
+
+
+def recognised(finding: Finding, faults: Mapping[str, T], error_under: Callable[[T], float]) -> str:
     """The first fault that leaves hardly any of the error unexplained."""
-    for cause, error_left in faults:
+    for cause, fault in faults.items():
         with suppress(InputError, np.linalg.LinAlgError):  # a faulty run may leave the model's sets
-            if error_left() < min(error / 200, 1e-3):
+            if error_under(fault) < min(finding.error / 200, 1e-3):
                 return cause
     return ""
-
-
-def tiny(error: float) -> str:
-    return f"It is off by {error:.0e}, as from an epsilon, a loose tolerance or single precision."

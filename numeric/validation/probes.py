@@ -1,8 +1,9 @@
 """The kinds of input that code is tried on: usual and extreme, for any model."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from numeric.validation.cases import Case
 
 UNDERFLOW = -760  # the exponential of less is 0 in double precision
 ATTEMPTS = 25
+WIDE = 50  # columns from which responsibilities are all but hard
 
 
 class Sizes(NamedTuple):
@@ -42,24 +44,32 @@ class Supply:
     constants: Mapping[str, Array]
     components: int | None
     seed: int
+    _made: dict[object, Case | None] = field(default_factory=dict)  # every function gets the same cases
 
     def cases(self, probe: Probe, sizes: tuple[Sizes, ...], iterations: int) -> Iterator[Case]:
         """For each size that allows it, a case that stays sound through so many iterations."""
-        for rows, components, width in sizes:
-            rng = np.random.default_rng([self.seed, rows, width])
-            for _ in range(ATTEMPTS if width < 100 else 2):
-                drawn = random_problem(
-                    self.formulas.model, rng, rows, self.components or components, width, self.constants
-                )
-                case = Case(self.formulas, *drawn)
-                if width < 100 and not _is_telling(case):
+        for size in sizes:
+            for attempt in range(ATTEMPTS if size.width < WIDE else 2):
+                drawn = self._drawn(size, attempt)
+                if size.width < WIDE and not _is_telling(drawn):
                     continue
-                if (changed := probe.change(case)) is None:
+                if (probe, drawn) not in self._made:
+                    self._made[probe, drawn] = probe.change(drawn)
+                if (case := self._made[probe, drawn]) is None:
                     break
-                if changed.is_sound(iterations):
-                    yield changed
+                if case.is_sound(iterations):
+                    yield case
                     break
 
+    def _drawn(self, size: Sizes, attempt: int) -> Case:
+        if (size, attempt) not in self._made:
+            rng = np.random.default_rng([self.seed, *size, attempt])
+            shape = size.rows, self.components or size.components, size.width
+            problem = random_problem(self.formulas.model, rng, *shape, self.constants)
+            self._made[size, attempt] = Case(self.formulas, *problem)
+        return cast(Case, self._made[size, attempt])
+
+    @cached_property
     def extremes(self) -> tuple[Probe, ...]:
         # With a matrix for each component, 400 columns underflow as well, and keep plain code quick.
         widest = 400 if any(len(symbol.shape) > 1 for symbol in self.formulas.model.parameters) else 1200

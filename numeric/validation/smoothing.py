@@ -1,6 +1,8 @@
-"""Deliberate departures from the M-step: floors, ridges and pseudo-counts."""
+"""Deliberate departures from the formulas: floors, ridges and pseudo-counts."""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -14,7 +16,30 @@ from numeric.validation.readings import gap
 REPEATS = 30
 
 
-def smoothing(case: Case, name: str, found: Arrays, rerun: Callable[[Case], Arrays]) -> str:
+def of_e_step(case: Case, found: Array) -> dict[str, Callable[[Case], Array]]:
+    """E-steps with a small constant added, to the denominator or to a positive parameter."""
+
+    def padded(epsilon: float, case: Case) -> Array:
+        joint = np.exp(case.log_joint)
+        return np.asarray(joint / (joint.sum(axis=1, keepdims=True) + epsilon))
+
+    def shifted(name: str, shift: Array, case: Case) -> Array:
+        return case.at({name: case.parameters[name] + shift}).responsibilities
+
+    steps: dict[str, Callable[[Case], Array]] = {}
+    totals = np.exp(case.log_joint).sum(axis=1)
+    if 0 < (epsilon := totals.min() * (1 / found[totals.argmin()].sum() - 1)) < 2e-5:
+        steps[f"Smoothing: it adds {epsilon:.1g} to the denominator."] = partial(padded, epsilon)
+    for symbol, size in product(case.model.parameters, (1e-6, 1e-5, 1e-4, 1e-3, 1e-2)):
+        name, definite = bare_name(symbol), symbol.domain.positive_definite
+        if definite or symbol.domain.low == ZERO:
+            shift = size * (np.eye(case.parameters[name].shape[-1]) if definite else np.ones(()))
+            cause = f"Smoothing: it adds {size:g} to {'the diagonal of ' * definite}{name}."
+            steps[cause] = partial(shifted, name, shift)
+    return steps
+
+
+def of_m_step(case: Case, name: str, found: Arrays, rerun: Callable[[Case], Arrays]) -> str:
     """The smoothing that accounts for a parameter's value, if some does. `rerun` is the code's step."""
     domain = next(symbol.domain for symbol in case.model.unknowns if bare_name(symbol) == name)
     value, expected = found[name], case.next.parameters[name]

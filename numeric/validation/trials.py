@@ -1,12 +1,13 @@
 """One function of the code, taken through the probes: its dialect, each finding, and the smallest input."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from numeric.validation.cases import Case
 from numeric.validation.dialects import Function, dialects
-from numeric.validation.findings import Finding, Outcome
+from numeric.validation.findings import Finding, Outcome, excused
 from numeric.validation.probes import SMALL_SCALE, Probe, Supply
 from numeric.validation.readings import Unreadable
 from numeric.validation.subject import Crashed, Stopped
@@ -28,11 +29,12 @@ class Trial:
         try:
             finding = self.judge(self.function, case)
         except Unreadable as error:
-            return Finding(Outcome.DIFFERS, difference=f"It {error}.", finite=False)
+            return Finding(Outcome.DIFFERS, difference=f"It {error}.")
         except Crashed as error:
-            return Finding(
-                Outcome.FAILED, f"It {str(error).rstrip('.')}.", stopped=isinstance(error, Stopped)
-            )
+            cause = f"It {str(error).rstrip('.')}."
+            if case.underflows and not isinstance(error, Stopped):
+                cause += " These densities are beyond floating point, so they must be kept as logs."
+            return Finding(Outcome.FAILED, cause, stopped=isinstance(error, Stopped))
         taken = self.function.dialect.conventions
         outcome = Outcome.CONVENTION if taken and finding.is_right else finding.outcome
         return replace(finding, outcome=outcome, conventions=(*taken, *finding.conventions))
@@ -56,7 +58,7 @@ class Trial:
         found = []
         for case in self.supply.cases(probe, probe.sizes, self.iterations):
             finding = self(case)
-            if finding.outcome == Outcome.DIFFERS and finding.finite and not finding.cause:
+            if finding.outcome == Outcome.DIFFERS and finding.error < math.inf and not finding.cause:
                 finding = _excused(finding, smooths, probe)
             if not finding.is_right:
                 return (finding, case) if finding.stopped else self._shrunk(finding, case, probe)
@@ -69,8 +71,9 @@ class Trial:
 
         def improve(cases: Iterable[Case]) -> bool:
             nonlocal best
-            for smaller in islice((case for case in cases if case.is_sound(self.iterations)), MOST_TRIES):
-                if (again := self(smaller)).kind == finding.kind:
+            sound = (case for case in cases if case.is_sound(self.iterations, least=0.25))
+            for smaller in islice(sound, MOST_TRIES):
+                if (again := self(smaller)).shows(finding):
                     best = again, smaller
                     return True
                 if again.stopped:
@@ -80,17 +83,14 @@ class Trial:
         improve(self.supply.cases(probe, probe.smaller, self.iterations))
         while improve(best[1].with_fewer_rows()):
             pass
-        improve(map(best[1].rounded, (1, 2, 3)))
+        improve(map(best[1].rounded, (2, 3)))
         return best
 
 
 def _excused(finding: Finding, smooths: bool, probe: Probe) -> Finding:
     """A difference with no known cause, where smoothing is enough to explain it."""
     if smooths:
-        return replace(finding, outcome=Outcome.CONVENTION, cause="Its smoothing changes the result here.")
+        return excused(finding, "Its smoothing changes the result here.")
     if probe is SMALL_SCALE:
-        cause = (
-            "It is right at scale 1, so it has a fixed epsilon or floor, and its result depends on the units."
-        )
-        return replace(finding, outcome=Outcome.CONVENTION, cause=cause)
+        return excused(finding, "It has a fixed epsilon or floor, so its result depends on the units.")
     return finding

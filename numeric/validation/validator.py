@@ -19,9 +19,9 @@ from numeric.rationals import require_count
 from numeric.validation.cases import Case
 from numeric.validation.dialects import Function
 from numeric.validation.findings import Finding, Outcome
-from numeric.validation.judges import judge_e_step, judge_fit, judge_likelihood, judge_m_step
+from numeric.validation.judges import judge_e_step, judge_fit, judge_m_step
+from numeric.validation.likelihood import judge_likelihood, likelihood_in
 from numeric.validation.probes import USUAL, Probe, Supply
-from numeric.validation.readings import likelihood_in
 from numeric.validation.subject import Crashed, Subject
 from numeric.validation.trials import Trial
 
@@ -153,9 +153,9 @@ def _further(trial: Trial, usual: Finding, first: Case) -> Iterator[Comparison]:
         result = function(first, 1) if function.name == "fit" else function(first)
         if function.name in ("e_step", "fit") and likelihood_in(result) is not None:
             plan.append(("log-likelihood", replace(trial, judge=judge_likelihood, iterations=2), ORDINARY))
-    plan += [(probe.name, trial, probe) for probe in trial.supply.extremes()]
+    plan += [(probe.name, trial, probe) for probe in trial.supply.extremes]
     for name, each, probe in plan:
-        if found := each.run(probe, smooths=bool(usual.cause) and each.judge is not judge_likelihood):
+        if found := each.run(probe, smooths=bool(usual.cause) and name != "log-likelihood"):
             finding, case = found
             yield _comparison(f"{function.name}: {name}", finding, case, each)
             if finding.stopped:

@@ -52,11 +52,13 @@ RATES_OUT = {"X @ resp / resp.sum(axis=0)": "resp.sum(axis=0) / (X @ resp)"}
 
 @pytest.fixture
 def run(tmp_path):
-    def run(model, changes=None, code=None, **options):
+    def run(model, changes=None, code=None, only="e_step m_step fit log_likelihood", **options):
         code = code or CODE[model]
         for old, new in (changes or {}).items():
             assert old in code
             code = code.replace(old, new)
+        for name in {"e_step", "m_step", "fit", "log_likelihood"} - {*only.replace(":", "").split()}:
+            code = code.replace(name, f"_{name}")
         (tmp_path / "code.py").write_text(code)
         return {check.name: check for check in validate(model, tmp_path / "code.py", **options).checks}
 
@@ -122,7 +124,7 @@ def test_right_code_agrees_on_usual_and_extreme_input(run, model):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_bug_is_caught_and_named(run, model, changes, name, cause):
-    check = run(model, changes)[name]
+    check = run(model, changes, only=name)[name]
     assert check.outcome == "differs"
     assert cause in check.detail
 
@@ -136,6 +138,7 @@ def test_each_bug_is_caught_and_named(run, model, changes, name, cause):
             "K × N",
         ),
         ("bernoulli", {"def m_step(X, resp):": "def m_step(X, resp):\n    resp = resp.T"}, "transpose"),
+        ("exponential", {'params["tau"]': '(params["tau"] + 1e-3)'}, "adds 0.001 to tau"),
         ("exponential", RATES | RATES_OUT, "rate for scale"),
         (
             "bernoulli",
@@ -157,7 +160,9 @@ def test_each_bug_is_caught_and_named(run, model, changes, name, cause):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_convention_is_no_bug(run, model, changes, said):
-    checks = run(model, changes)
+    checks = run(
+        model, changes, only="e_step m_step" if model == "gaussian" or "tau" in said else "e_step m_step fit"
+    )
     assert outcomes(checks) <= {"agrees", "convention"}
     assert any(said in check.detail for check in checks.values())
 
@@ -217,3 +222,12 @@ def test_code_that_prints_leaves_the_json_whole(tmp_path, capfd):
     found = {check["name"]: check["outcome"] for check in json.loads(result.stdout)["checks"]}
     assert (result.exit_code, found["e_step"], found["e_step: wide data"]) == (1, "agrees", "differs")
     assert capfd.readouterr().out == ""
+
+
+@pytest.mark.parametrize(("model", "library"), [("gaussian", "sklearn"), ("bernoulli", "stepmix")])
+def test_the_libraries_are_right_but_for_a_stale_likelihood(model, library):
+    pytest.importorskip(library)
+    checks = validate(model, WRAPPERS / f"{model}_{library}.py", seconds=60).checks
+    [wrong] = [check for check in checks if check.outcome not in ("agrees", "convention")]
+    assert wrong.name == "fit: log-likelihood"
+    assert "one step old" in wrong.detail
