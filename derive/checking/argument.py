@@ -41,6 +41,8 @@ class Chain:
     sign: Comparison | None = "="  # between the head and the last expression, if the signs so far give one
     verdict: Verdict = Verdict.PROVED  # the weakest so far
     lead: str = ""
+    differentiates: bool = False
+    open: bool = False  # it may be a premise, but could not be judged
 
     @property
     def equal(self) -> bool:
@@ -52,7 +54,7 @@ class Chain:
 
     @property
     def is_derivative(self) -> bool:
-        return bool(self.head and self.equal and derivatives_in(self.head))
+        return self.equal and (self.differentiates or bool(self.head and derivatives_in(self.head)))
 
     @property
     def variables(self) -> frozenset[Declaration]:
@@ -93,6 +95,9 @@ class Argument:
         adjacent = self.previous_link and self.previous_link.chain == latest.chain
         by_arrow = link.statement.arrow and latest.chain == link.follows
         return latest if adjacent or by_arrow else None
+
+    def follows_an_open_line(self, link: Link) -> bool:
+        return link.first and bool(self.previous_chain and self.previous_chain.open)
 
     def grounds(self, link: Link, chain: Chain, claim: Relation) -> Iterator[Ground]:
         """What the claim may rest on. They come one by one, so a model is derived only if need be."""

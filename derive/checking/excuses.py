@@ -70,8 +70,8 @@ def doubt(argument: Argument, outcome: Outcome) -> Step | None:
     """Undecided in place of refuted, where the counterexample may break something that the author supposes."""
     claim, supposed = outcome.version.claim, argument.suppositions
     reason = ""
-    if unknowns_of(claim) & argument.premises.forgotten:
-        reason = "more premises are in force than can be kept; a heading starts afresh"
+    if unknowns_of(claim) & argument.premises.unused:
+        reason = "it may rest on an earlier premise that could not be used"
     for group in [*([one] for one in reversed(supposed)), *([list(supposed)] * (len(supposed) > 1))]:
         relations = [relation for relation, _ in group]
         if not reason and claim not in relations and holds(claim, [*outcome.facts, *relations]):

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from derive.checking import prose
+from derive.checking.latent import contexts_for
 from derive.checking.result import Aside
+from derive.lazy import lazy
 from derive.notation.context import Context
 from derive.notation.document import Document
 from derive.notation.document_formula import Formula
 from derive.notation.errors import NotationError
 from derive.notation.reading import Reading, read_step
 from derive.notation.statements import Side, Sign, Statement, parse_statements
-from derive.notation.tokens import NOTHING
+from derive.notation.tokens import NOTHING, Token, spell
 from derive.proof.verdicts import Step, Verdict
 
 ARROWS = ("implies", "iff")
@@ -60,12 +63,34 @@ class Link:
     def checked(self) -> bool:
         return self.formula.checked(self.sign.offset - self.base)
 
-    @property
+    @lazy
     def latex(self) -> str:
         return f"{self.left.latex} {self.sign.latex} {self.right.latex}".strip()
 
+    @property
+    def objectives(self) -> tuple[str, Side, Side] | None:
+        """The variable, f and g, if the link says that arg max f = arg max g."""
+        left, right = _maximised(self.left), _maximised(self.right)
+        return (*left, right[1]) if left and right and left[0] == right[0] else None
+
+    @property
+    def differentiates(self) -> bool:
+        """Whether the left side shows a derivative, even if it cannot be read."""
+        return bool(re.search(r"\\partial|\\nabla|\\frac\{d", self.left.latex))
+
+    @property
+    def names_a_maximiser(self) -> bool:
+        return self.first and not _maximised(self.left) and bool(_maximised(self.right))
+
     def readings(self, context: Context) -> tuple[Reading, ...]:
-        return read_step(self.left, self.sign, self.right, context, self.statement.conditions)
+        left, right = self.objectives[1:] if self.objectives else (self.left, self.right)
+        first, *others = contexts_for(self.latex, context)
+        found = read_step(left, self.sign, right, first, self.statement.conditions)
+        for other in others:
+            with suppress(NotationError):
+                second, *_ = read_step(left, self.sign, right, other, self.statement.conditions)
+                found += (replace(second, note="read for all the data"),) * (second != found[0])
+        return found
 
     def place(self, step: Step) -> Step:
         """The step, standing where this link does."""
@@ -76,6 +101,20 @@ class Link:
 
     def aside(self, reason: str) -> Aside:
         return Aside(self.latex, reason, self.line, self.formula.file)
+
+
+def _maximised(side: Side) -> tuple[str, Side] | None:
+    """The variable of an arg max, as written, and its objective. That of an arg min is negated."""
+    operator, below, *body = side.tokens if len(side.tokens) > 2 else (NOTHING, NOTHING)
+    if not operator.text.startswith(r"\arg"):
+        return None
+    variable, body = (spell(below.inner), body) if below.text == "_" else ("", [below, *body])
+    if operator.text.endswith("min"):
+        body = [
+            Token("other", "-", side.start, side.start),
+            Token("group", "(", side.start, side.end, tuple(body), ")"),
+        ]
+    return variable, replace(side, tokens=tuple(body))
 
 
 @dataclass
@@ -99,9 +138,7 @@ def links_of(document: Document, context: Context, *, grading: bool) -> Iterator
     items = list(_passages(document, context, grading))
     stated = [item for item in items if isinstance(item, _Passage) and item.statement.signs]
     follows = _predecessors(stated)
-    before_arrows = {
-        follows[one.chain] for one in stated if one.statement.arrow in ARROWS and not one.statement.words
-    }
+    before_arrows = {follows[one.chain] for one in stated if one.statement.arrow in ARROWS}
     for item in items:
         if not isinstance(item, _Passage):
             yield item
@@ -197,6 +234,8 @@ def _claims_nothing(statement: Statement, passage: _Passage) -> str:
     """Why a statement is no step, if it is none."""
     if not statement.signs:
         return "claims nothing"
+    if any(sign.comparison == "sim" for sign in statement.signs):
+        return "gives a distribution"
     sides = [side.latex for side in statement.sides]
     if not passage.formula.display and not (all(sides) or passage.resumes):
         return "is part of a sentence"

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from derive.checking.answers import Answers
 from derive.checking.goals import Scoreboard
+from derive.checking.latent import Latent
 from derive.em.definitions import model_context
 from derive.em.model import Model, bundled_models, load_model
 from derive.errors import InputError
@@ -42,7 +43,7 @@ def load_context(source: Source) -> Setting:
         return Setting(source)
     if isinstance(source, Model) or _is_model(source):
         model = load_model(source)
-        return Setting(model_context(model), Answers(model))
+        return Setting(replace(model_context(model), interpret=Latent(model)), Answers(model))
     context = read_context(Path(source))
     if not satisfiable(context.assumptions):
         raise InputError(

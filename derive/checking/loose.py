@@ -1,5 +1,6 @@
 """Loose statements made exact: a dropped constant, ∝ and ≈."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -23,9 +24,21 @@ def up_to_a_constant(claim: Relation, parameters: Collection[Declaration]) -> Ex
     varying = (
         shared.intersection(parameters) or symbols_of(claim).intersection(parameters) or symbols_of(claim)
     )
+    return _free_of(claim, varying)
+
+
+def _free_of(claim: Relation, varying: Collection[Declaration]) -> Exact:
     other = marking(claim, varying, _OTHER)
     exact = equation(subtract(claim.left, claim.right), subtract(other.left, other.right))
     return replace(exact, where=claim.where), f"up to terms free of {_names(varying)}"
+
+
+def same_maximiser(objectives: Relation, parameters: Collection[Declaration], below: str) -> Exact:
+    """It is enough that the objectives differ by terms free of the variable, or of every parameter."""
+    named = {
+        declared for declared in symbols_of(objectives) if declared.name in re.findall(r"\\?[A-Za-z]+", below)
+    }
+    return _free_of(objectives, named or set(parameters) or symbols_of(objectives))
 
 
 def proportional(claim: Relation, head: Expr, parameters: Collection[Declaration]) -> list[Exact]:

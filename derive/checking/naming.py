@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from derive.checking import prose
 from derive.checking.answers import Answers, named_by
+from derive.checking.latent import contexts_for
 from derive.checking.links import Link
 from derive.checking.marks import drop_marks
 from derive.checking.symbols import symbols_of, written_symbols
@@ -16,10 +17,12 @@ from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.reading import read_definition, read_side
 from derive.notation.statements import Side
 from derive.notation.syntax import Declaration, Relation, Symbol
+from derive.notation.tokens import Token, unwrap
 from derive.proof.judge import assume
 from derive.proof.verdicts import Step, Verdict
 
 _GREEK = re.compile(r"\\(?:lambda|alpha|beta|gamma|eta|nu|mu|xi|kappa|rho)")
+_NEVER_FRESH = (r"\mathbb{1}", r"\mathbb{I}", r"\mathbb{E}", r"\mathbb{P}")
 _MOST_MULTIPLIERS = 3
 _LONGEST_NAME = 6  # tokens
 
@@ -117,23 +120,33 @@ class Names:
 def _definition(
     name: Side, meaning: Side, context: Context, lead: str, *, shadow: bool = False
 ) -> Definition | None:
+    name, meaning = _without_log(name, meaning)
     for _ in range(_MOST_MULTIPLIERS + 1):
         try:
-            declared = read_definition(name, meaning, context, shadow=shadow)
+            declared = read_definition(name, meaning, contexts_for(meaning.latex, context)[0], shadow=shadow)
         except UndeclaredSymbol as error:
             if not _is_multiplier(error, name, meaning, lead):
                 raise
             context = context.declare(rf"{error.symbol} \in \mathbb{{R}}")
             continue
-        if declared is None or declared.definition is None:
+        if declared is None or declared.definition is None or declared.name in _NEVER_FRESH:
             return None
         kept = [known for known in context.declarations if known.mark]
         value = drop_marks(equation(declared.definition), kept).left
-        arguments = (
-            d for d in written_symbols(value) if not (d.mark or context.lookup(d.name, len(d.indices)))
-        )
+        arguments = [
+            d for d in written_symbols(value) if not (d.mark or d.indices or context.lookup(d.name, 0))
+        ]
         return replace(declared, definition=value), context.declare(*arguments)
     return None
+
+
+def _without_log(name: Side, meaning: Side) -> tuple[Side, Side]:
+    """log L = … defines L."""
+    if name.empty or name.tokens[0].text not in (r"\log", r"\ln"):
+        return name, meaning
+    inside = Token("group", "(", meaning.start, meaning.end, meaning.tokens, ")")
+    exponential = (name.tokens[0]._replace(text=r"\exp"), inside)
+    return replace(name, tokens=tuple(unwrap(name.tokens[1:], "("))), replace(meaning, tokens=exponential)
 
 
 def _is_multiplier(error: UndeclaredSymbol, name: Side, meaning: Side, lead: str) -> bool:

@@ -1,13 +1,14 @@
 """The two kinds of premise: a derivative set to zero, and the line that opens a chain of arrows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from derive.checking import prose
 from derive.checking.argument import Argument, Chain, variables_of
 from derive.checking.links import Link
 from derive.checking.marks import drop_marks, with_marked_copies
-from derive.checking.premises import Premise
+from derive.checking.premises import Premise, unknowns_of
 from derive.checking.symbols import derivatives_in, symbols_of
 from derive.evaluator.probing import holds
 from derive.notation import syntax as s
@@ -15,11 +16,14 @@ from derive.notation.building import addends, equation, factors, negate, subtrac
 from derive.notation.context import Context
 from derive.notation.errors import NotationError
 from derive.notation.syntax import ZERO, Expr, Relation
-from derive.proof.judge import assume
+from derive.proof.judge import assume, proof_of
 from derive.proof.verdicts import Step, Verdict
 
 SET_TO_ZERO = "sets a derivative to zero"
 OPENS_A_CHAIN = "opens a chain of implications"
+_OPPOSITES: dict[str, tuple[s.Comparison, ...]] = {
+    "=": (">", "<"), "!=": ("=",), "<": (">=",), "<=": (">",), ">": ("<=",), ">=": ("<",),
+}  # fmt: skip
 _SPEAKS_OF_A_DERIVATIVE = re.compile(r"derivative|gradient|differentiat", re.IGNORECASE)
 
 
@@ -155,4 +159,15 @@ def _take(argument: Argument, link: Link, chain: Chain, premise: Premise, reason
         if step.verdict == Verdict.ASSUMED:
             argument.suppose(link, chain, premise, dropped)
             return replace(step, depends_on=premise.slips)
+    if step.verdict == Verdict.REFUTED or _is_impossible(claim, assumptions):
+        return replace(step, verdict=Verdict.REFUTED)
+    argument.premises.unused |= premise.variables or premise.unknowns
     return step
+
+
+def _is_impossible(claim: Relation, assumptions: Sequence[Relation]) -> bool:
+    """Whether the kernel proves the opposite. That no point was found shows less."""
+    opposites = (replace(claim, sign=sign) for sign in _OPPOSITES.get(claim.sign, ()))
+    return not unknowns_of(claim) or any(
+        holds(it, assumptions) and proof_of(it, assumptions) for it in opposites
+    )

@@ -38,13 +38,13 @@ class Premises:
 
     def __init__(self) -> None:
         self.live: list[Premise] = []
-        self.forgotten: set[Unknown] = set()  # of the premises that fell past the limit
+        self.unused: set[Unknown] = set()  # of premises past the limit, or for which no point was found
         self._consequences: deque[tuple[Theorem, tuple[Premise, ...]]] = deque(maxlen=_CONSEQUENCES_KEPT)
 
     def add(self, premise: Premise, replacing: Collection[Premise] = ()) -> None:
         self.live = [old for old in self.live if old not in replacing] + [premise]
         if len(self.live) > MOST_PREMISES:
-            self.forgotten |= self.live.pop(0).unknowns
+            self.unused |= self.live.pop(0).unknowns
 
     def remember(self, theorem: Theorem, premises: Iterable[Premise]) -> None:
         """The next line usually follows from the last in one move, and from the premises in many."""

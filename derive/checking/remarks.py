@@ -9,6 +9,7 @@ from derive.notation.context import Context
 
 _PLAIN = re.compile(r"[A-Za-z]'*(?: ?[-+] ?\d+)?|[-+]?[\d.]+|\\infty")
 _FIGURE = re.compile(r"[-+]?[\d./]+")
+_CONDITION_FOLLOWS = re.compile(r"(?:\$|\\\))\s+(?:if|when|iff|otherwise|unless|only)\b")
 _OPERATES = re.compile(r"[-+]|\\(?:sum|prod|frac|partial|nabla)")
 
 
@@ -17,9 +18,18 @@ def mood_of(link: Link, lead: str) -> Mood:
     if link.statement.arrow:
         return Mood.CLAIMED
     mood = prose.mood(lead, display=link.formula.display)
-    if mood == Mood.CLAIMED and _names_a_case(link):
+    if mood == Mood.CLAIMED and (_names_a_case(link) or _has_a_condition_after_it(link)):
         mood = Mood.SUPPOSED
     return Mood.CLAIMED if mood == Mood.SUPPOSED and link.before_arrow else mood
+
+
+def is_a_case(link: Link) -> bool:
+    """Whether the link only names a case, and so defines nothing even if its symbol is fresh."""
+    return _has_a_condition_after_it(link) or (_names_a_case(link) and not prose.defines(link.lead))
+
+
+def _has_a_condition_after_it(link: Link) -> bool:
+    return not link.formula.display and bool(_CONDITION_FOLLOWS.match(link.formula.after))
 
 
 def _names_a_case(link: Link) -> bool:

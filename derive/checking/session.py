@@ -4,16 +4,18 @@ from contextlib import suppress
 from dataclasses import replace
 
 from derive.checking import excuses, openings
+from derive.checking.advice import advice
 from derive.checking.argument import Argument, Chain
 from derive.checking.converse import both_ways
 from derive.checking.goals import Scoreboard
 from derive.checking.guesses import with_caution
+from derive.checking.latent import is_hidden
 from derive.checking.links import Link, links_of
 from derive.checking.loading import Setting
 from derive.checking.marks import unmarked
 from derive.checking.naming import Names
 from derive.checking.prose import Mood
-from derive.checking.remarks import gives_a_size, mood_of
+from derive.checking.remarks import gives_a_size, is_a_case, mood_of
 from derive.checking.result import Aside
 from derive.checking.symbols import derivatives_in, symbols_of
 from derive.checking.trials import Outcome, Version, trial
@@ -21,7 +23,7 @@ from derive.checking.versions import versions_of
 from derive.errors import InternalError, TooMuchWork
 from derive.notation.context import Context
 from derive.notation.document import Document
-from derive.notation.errors import NotationError
+from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.syntax import Relation
 from derive.proof.verdicts import Step, Verdict, weakest
 
@@ -53,6 +55,7 @@ class Session:
             self.names.start_a_part()
         chain = self.chains.setdefault(link.chain, Chain(line=link.line, lead=link.lead))
         chain.join(link.sign.comparison)
+        chain.differentiates |= link.first and link.differentiates
         try:
             found = self.judged(link, chain)
         except NotationError as error:
@@ -64,6 +67,8 @@ class Session:
         if isinstance(found, Aside):
             chain.sound = False
             return found
+        sides = link.left.latex, link.right.latex
+        chain.open |= found.verdict.open and (link.before_arrow or (chain.differentiates and "0" in sides))
         chain.sound &= not (found.depends_on or found.verdict.open or found.verdict == Verdict.REFUTED)
         self.argument.advance(link, chain, found.claim and found.claim.right)
         if found.claim:
@@ -81,7 +86,7 @@ class Session:
             with suppress(NotationError):
                 self.argument.note_supposition(link.readings(self.context)[0].relation, link.line)
             return link.aside("gives a size or an index")
-        if step := self.names.define(link):
+        if not is_a_case(link) and (step := self.names.define(link)):
             chain.head = chain.head or (step.claim and step.claim.left)
             return step
         versions = versions_of(link, chain, self.argument, self.context)
@@ -118,9 +123,7 @@ class Session:
         self.argument.record(link, chain, outcome)
         step = outcome.step
         if step.verdict == Verdict.REFUTED:
-            from derive.checking.hints import hint
-
-            step = replace(step, hint=hint(outcome.version.claim, outcome.facts))
+            step = replace(step, hint=advice(outcome, self.argument, self.context))
         elif step.verdict.holds and link.first and link.statement.arrow == "iff":
             step = both_ways(self.argument, link, outcome, guessed=self.context.guessed)
         self.score(link, chain, replace(outcome, step=step))
@@ -152,6 +155,15 @@ class Session:
             chain.slips += followed.step.depends_on
             return followed
         step = excuses.doubt(self.argument, outcome)
+        if any(is_hidden(d, self.context) for d in symbols_of(outcome.version.claim)) and chain.subject:
+            step = excuses.undecided(outcome.step, "it is in the hidden components, which no update can use")
+        if link.objectives:
+            step = excuses.undecided(outcome.step, "the objectives differ, but their maximisers may not")
+        if self.argument.follows_an_open_line(link) and not chain.subject:
+            step, chain.open = (
+                excuses.undecided(outcome.step, "it may follow from the line before, which was not judged"),
+                True,
+            )
         if link.statement.arrow == "implied":
             step = excuses.undecided(outcome.step, "⇐ is not checked; write the lines in the other order")
         subject = self.answers and self.answers.subject(outcome.version.written)
@@ -178,6 +190,12 @@ def _unread(link: Link, chain: Chain, error: NotationError) -> Step | Aside:
     mood = mood_of(link, chain.lead)
     if mood != Mood.CLAIMED and not (link.formula.display and mood == Mood.SUPPOSED):
         return link.aside(mood.value)
+    if (
+        link.names_a_maximiser
+        and isinstance(error, UndeclaredSymbol)
+        and error.name in (r"\theta", r"\Theta")
+    ):
+        return link.aside("names a maximiser")
     if "limit" in error.cause:
         return Step("", Verdict.UNDECIDED, error.cause)
     if error.offset < link.base:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from derive.notation.syntax import Declaration, Derivative, Integral, Node, Size, Symbol
-from derive.notation.trees import N, transform, walk
+from derive.notation.syntax import Declaration, Derivative, Integral, Node, Shorthand, Size, Symbol
+from derive.notation.trees import N, children, transform, walk
 
 
 @lru_cache(maxsize=1024)
@@ -19,8 +19,13 @@ def symbols_of(node: Node) -> frozenset[Declaration]:
 
 
 def written_symbols(node: Node) -> list[Declaration]:
-    """The symbols that stand in the formula itself, in the order of reading."""
-    return list(dict.fromkeys(part.declaration for part in walk(node) if isinstance(part, Symbol)))
+    """The symbols that stand in the formula itself or in what a shorthand means, in the order of reading."""
+    found, pending = [], [node]
+    while pending:
+        part = pending.pop()
+        found += [part.declaration] if isinstance(part, Symbol) else []
+        pending += [part.meaning] if isinstance(part, Shorthand) else reversed(children(part))
+    return list(dict.fromkeys(found))
 
 
 def sizes_of(node: Node) -> frozenset[Size]:

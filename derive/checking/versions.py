@@ -25,12 +25,14 @@ def versions_of(link: Link, chain: Chain, argument: Argument, context: Context) 
         else:
             claim = drop_marks(reading.relation, kept)
         chain.head = chain.head or claim.left
-        if claim.sign == "approx":
+        if link.objectives:
+            exact = [loose.same_maximiser(claim, parameters_of(claim, argument, context), link.objectives[0])]
+        elif claim.sign == "approx":
             exact = loose.to_the_digits_shown(claim)
         elif claim.sign == "propto":
-            exact = loose.proportional(claim, chain.head, _parameters(claim, argument, context))
+            exact = loose.proportional(claim, chain.head, parameters_of(claim, argument, context))
         elif claim.sign == "=" and reading.up_to_constant:
-            exact = [loose.up_to_a_constant(claim, _parameters(claim, argument, context))]
+            exact = [loose.up_to_a_constant(claim, parameters_of(claim, argument, context))]
         else:
             exact = [(claim, "")]
         versions += [
@@ -39,7 +41,7 @@ def versions_of(link: Link, chain: Chain, argument: Argument, context: Context) 
     return versions
 
 
-def _parameters(claim: Relation, argument: Argument, context: Context) -> set[Declaration]:
+def parameters_of(claim: Relation, argument: Argument, context: Context) -> set[Declaration]:
     """With no model to name them, they are the symbols without the first declared index, the sample's."""
     if argument.answers:
         return set(symbols_of(claim)).intersection(argument.answers.model.unknowns)
