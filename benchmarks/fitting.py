@@ -34,7 +34,10 @@ def bits(rng: np.random.Generator, n: int, d: int, k: int) -> tuple[Array, Array
 
 def waits(rng: np.random.Generator, n: int, d: int, k: int) -> tuple[Array, Arrays]:
     scales = 3.0 ** np.arange(k)
-    return rng.exponential(scales[rng.integers(k, size=(n, d))]), {"pi": np.full(k, 1 / k), "tau": 1.5 * scales}
+    return rng.exponential(scales[rng.integers(k, size=(n, d))]), {
+        "pi": np.full(k, 1 / k),
+        "tau": 1.5 * scales,
+    }
 
 
 def scikit_learn(X: Array, start: Arrays, steps: int) -> Arrays:
@@ -55,7 +58,9 @@ def stepmix(X: Array, start: Arrays, steps: int) -> Arrays:
 
     fit = StepMix(n_components=len(start["pi"]), measurement="binary", max_iter=1, verbose=0, progress_bar=0)
     fit.fit(X[:100])
-    fit.set_parameters({"weights": start["pi"], "measurement": {"pis": start["mu"]}, "measurement_in": X.shape[1]})
+    fit.set_parameters(
+        {"weights": start["pi"], "measurement": {"pis": start["mu"]}, "measurement_in": X.shape[1]}
+    )
     for _ in range(steps):
         fit._m_step(X, np.exp(fit._e_step(X)[1]))
     return {"pi": fit.weights_, "mu": fit.get_parameters()["measurement"]["pis"]}
@@ -122,9 +127,18 @@ def side_by_side(work: Workload) -> tuple[Row, float]:
     ours = for_each_step(work.ours, X, start, 4 * work.steps)
     if work.peer is pomegranate and not find_spec("pomegranate"):
         return Row(f"{work.label()}, a step", ours, note="install the `benchmarks` extra for the peer"), ours
-    gap = max(abs(mine[name] - value).max() / abs(value).max() for name, value in work.peer(X, start, 3).items())
+    gap = max(
+        abs(mine[name] - value).max() / abs(value).max() for name, value in work.peer(X, start, 3).items()
+    )
     theirs = for_each_step(work.peer, X, start, work.steps)
-    return Row(f"{work.label()}, a step", ours, work.peer_name, theirs, work.target, f"parameters differ by {gap:.0e}"), ours
+    return Row(
+        f"{work.label()}, a step",
+        ours,
+        work.peer_name,
+        theirs,
+        work.target,
+        f"parameters differ by {gap:.0e}",
+    ), ours
 
 
 def tenfold(work: Workload, usual: float) -> Row:
@@ -134,7 +148,9 @@ def tenfold(work: Workload, usual: float) -> Row:
     work.ours(X, start, 1)
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    note = f"{each / usual:.1f}× the time at a tenth of N; {peak:.0f} MB beyond the data" + " (missed)" * (peak >= 100)
+    note = f"{each / usual:.1f}× the time at a tenth of N; {peak:.0f} MB beyond the data" + " (missed)" * (
+        peak >= 100
+    )
     return Row(f"{work.label(10)}, a step", each, note=note)
 
 
@@ -155,7 +171,14 @@ def to_convergence() -> Iterator[Row]:
     note = f"{given.n_iter_} passes against {steps}, ending {given.log_likelihood_ - level:.0e} higher"
     yield Row("Slow mixing (10,000, 2, 3), to convergence", ours, "scikit-learn", theirs, 10, note)
     note = f"ending {own.log_likelihood_ - level:.0e} higher"
-    yield Row("The same, with ten starts of our own", ours_unaided, "scikit-learn, given the start", theirs, None, note)
+    yield Row(
+        "The same, with ten starts of our own",
+        ours_unaided,
+        "scikit-learn, given the start",
+        theirs,
+        None,
+        note,
+    )
 
 
 def run() -> Iterator[Row]:

@@ -40,7 +40,9 @@ def assign_columns(
         return found
     vectors, spare = [name for name in left if name in wide], len(rest) - len(left)
     if spare < 0 or (spare and len(vectors) != 1) or (len(left) > 1 and not in_order):
-        wanted = " and ".join(f"{name} ({'one or more columns' if name in wide else 'one column'})" for name in left)
+        wanted = " and ".join(
+            f"{name} ({'one or more columns' if name in wide else 'one column'})" for name in left
+        )
         offered = f"the columns left are {listed(rest)}" if rest else "no column is left"
         raise InputError(f"The model needs {wanted}, and {offered}.\n{remedy}")
     for name in left:
@@ -55,7 +57,11 @@ def listed(names: Sequence[str]) -> str:
 
 def unknown_name(name: str, kind: str, known: Sequence[str]) -> InputError:
     close = get_close_matches(name, known, n=1)
-    remedy = f"Did you mean `{close[0]}`?" if close else f"There {'are: ' + listed(known) if known else 'are none'}."
+    remedy = (
+        f"Did you mean `{close[0]}`?"
+        if close
+        else f"There {'are: ' + listed(known) if known else 'are none'}."
+    )
     return InputError(f"`{name}` is not {kind}.\n{remedy}")
 
 
@@ -69,7 +75,9 @@ def numbers(value: Any, what: str) -> Any:
             raise TypeError(f"it holds {array.dtype}")
         return array if array.dtype.kind in "biuf" else array.astype(float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{what} must be a number, or an array of numbers with rows of one length: {error}.") from None
+        raise InputError(
+            f"{what} must be a number, or an array of numbers with rows of one length: {error}."
+        ) from None
 
 
 def bind(model: Model, X: Any, y: Any = None, constants: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -86,7 +94,11 @@ def bind(model: Model, X: Any, y: Any = None, constants: Mapping[str, Any] | Non
     if model.labels and model.labels.symbol in symbols and bare_name(model.labels.symbol) not in names:
         symbols.remove(model.labels.symbol)
     data = _split(symbols, X, names) | data
-    data = {name: _shaped(declared, data[name]) for declared in row_symbols(model) if (name := bare_name(declared)) in data}
+    data = {
+        name: _shaped(declared, data[name])
+        for declared in row_symbols(model)
+        if (name := bare_name(declared)) in data
+    }
     lengths = {name: array.shape[0] for name, array in data.items()}
     if len({*lengths.values()}) > 1:
         counts = " and ".join(f"{name} has {length}" for name, length in lengths.items())
@@ -139,9 +151,15 @@ def _constants(model: Model, data: Mapping[str, Any], given: Mapping[str, Any]) 
     """The constants, and any size that the data's shape does not show."""
     declared = (*model.data, *model.constants, *model.parameters)
     ends = [end for d in declared for end in (d.domain.low, d.domain.high) if end]
-    shown = {name for part in (model.component, *(axis for d in model.data for axis in d.axes)) for name in sizes_in(part)}
+    shown = {
+        name
+        for part in (model.component, *(axis for d in model.data for axis in d.axes))
+        for name in sizes_in(part)
+    }
     counted = {name for d in declared for axis in d.axes for name in sizes_in(axis)} - shown
-    sizes = sorted((counted | {name for part in (*ends, *model.densities) for name in sizes_in(part)}) - shown)
+    sizes = sorted(
+        (counted | {name for part in (*ends, *model.densities) for name in sizes_in(part)}) - shown
+    )
     names = [*map(bare_name, model.constants)]
     if unknown := [name for name in given if name not in names + sizes]:
         raise unknown_name(unknown[0], "a constant of this model", names + sizes)
@@ -155,5 +173,7 @@ def _constants(model: Model, data: Mapping[str, Any], given: Mapping[str, Any]) 
         raise InputError(f"The model needs a value for {listed(missing)}.\nGive each, for example {example}.")
     for name in values.keys() & sizes:
         if values[name].ndim or not 1 <= values[name] <= MOST_VALUES or values[name] % 1:
-            raise InputError(f"The size {name} is {values[name]}. It must be a whole number from 1 to {MOST_VALUES}.")
+            raise InputError(
+                f"The size {name} is {values[name]}. It must be a whole number from 1 to {MOST_VALUES}."
+            )
     return values

@@ -81,7 +81,9 @@ class Formulas:
         with np.errstate(all="ignore"):
             return responsibilities, softmax(responsibilities.T)
 
-    def _given(self, data: Values, parameters: Values, responsibilities: Any = None) -> tuple[Problem, Arrays]:
+    def _given(
+        self, data: Values, parameters: Values, responsibilities: Any = None
+    ) -> tuple[Problem, Arrays]:
         arrays = {name: np.asarray(value, dtype=float) for name, value in {**data, **parameters}.items()}
         if responsibilities is None:
             return problem_for(self.model, arrays), with_weights(self.model, arrays)

@@ -88,9 +88,13 @@ class Mixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     def _bound(self, X: Any, y: Any) -> dict[str, Any]:
         check_is_fitted(self)
         model = self.result_.model
-        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):  # by name, in whatever order they come
+        if hasattr(self, "feature_names_in_") and hasattr(
+            X, "columns"
+        ):  # by name, in whatever order they come
             label = bare_name(model.labels.symbol) if model.labels else None
-            if missing := [name for name in self.feature_names_in_ if name not in X.columns and name != label]:
+            if missing := [
+                name for name in self.feature_names_in_ if name not in X.columns and name != label
+            ]:
                 raise InputError(f"X lacks columns that the fit had: {listed(missing)}.")
             X = X[[name for name in self.feature_names_in_ if name in X.columns]]
         return bind(model, X, y, self.constants_)
@@ -114,7 +118,9 @@ class Mixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def _total(self, X: Any, y: Any, sample_weight: Any) -> tuple[float, float]:
         scores = self.score_samples(X, y)
-        weights = np.ones(len(scores)) if sample_weight is None else checked_weights(sample_weight, len(scores))
+        weights = (
+            np.ones(len(scores)) if sample_weight is None else checked_weights(sample_weight, len(scores))
+        )
         return float(weights[weights > 0] @ scores[weights > 0]), float(weights.sum())
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:

@@ -36,7 +36,10 @@ class Problem:
         self.counts = t.variable(WEIGHTS, [self.rows])  # how much each row counts in the likelihood
         if labels := model.labels:
             label = t.variable(bare_name(labels.symbol), [self.rows])
-            unlabelled, matching = apply("=", label, constant(0)), apply("=", label, t.positions(self.component) + 1)
+            unlabelled, matching = (
+                apply("=", label, constant(0)),
+                apply("=", label, t.positions(self.component) + 1),
+            )
             self.log_joint += apply("log", unlabelled + matching)
             log_weight *= 1 if labels.count_in_weights else unlabelled
             if labels.factor != s.ONE:
@@ -83,7 +86,9 @@ class Problem:
     def inside(self, functions: Iterable[str]) -> set[str]:
         """The parameters that stand in an argument of one of these functions."""
         nodes = t.ancestors([self.log_joint.node, self.log_prior.node])
-        return {name for node in nodes if node.op in functions for name in node.inputs if name in self.unknowns}
+        return {
+            name for node in nodes if node.op in functions for name in node.inputs if name in self.unknowns
+        }
 
     @cached_property
     def in_support(self) -> set[str]:
@@ -95,11 +100,33 @@ class Problem:
         """Whether nothing in the model tells one component from another."""
         model, k = self.model, self.model.component.range
         formulas = (*model.densities, *model.constraints, model.prior or s.ONE)
-        picked = [index for x in symbols_in(*formulas) for index, axis in zip(x.indices, x.declaration.axes, strict=False) if axis == k]
-        named = [node for formula in formulas for node in walk(formula) if isinstance(node, s.Index) and node.range == k]
-        binders = [node for formula in formulas for node in walk(formula) if isinstance(node, s.BigOp) and node.index.range == k]
-        plain = all(isinstance(index, s.Index) for index in picked) and len(named) == len(picked) + len(binders)
-        return plain and len(model.densities) == 1 and not model.labels and all(k not in c.axes for c in model.constants)
+        picked = [
+            index
+            for x in symbols_in(*formulas)
+            for index, axis in zip(x.indices, x.declaration.axes, strict=False)
+            if axis == k
+        ]
+        named = [
+            node
+            for formula in formulas
+            for node in walk(formula)
+            if isinstance(node, s.Index) and node.range == k
+        ]
+        binders = [
+            node
+            for formula in formulas
+            for node in walk(formula)
+            if isinstance(node, s.BigOp) and node.index.range == k
+        ]
+        plain = all(isinstance(index, s.Index) for index in picked) and len(named) == len(picked) + len(
+            binders
+        )
+        return (
+            plain
+            and len(model.densities) == 1
+            and not model.labels
+            and all(k not in c.axes for c in model.constants)
+        )
 
     @cached_property
     def joint_program(self) -> Program:

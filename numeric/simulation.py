@@ -42,16 +42,22 @@ def random_problem(
         known = {WEIGHTS: np.ones(rows * CANDIDATES), **sizes}
         for declared in sorted(model.constants, key=_bounded_by_symbols):
             name, region = bare_name(declared), region_of(problem, declared, known)
-            known[name] = checked_value(region, given[name], "The constant") if name in given else _draw(region, rng)
+            known[name] = (
+                checked_value(region, given[name], "The constant") if name in given else _draw(region, rng)
+            )
         parameters = _parameters(problem, known, rng)
         if (data := _rows(problem, known, parameters, rng)) is not None:
             return {name: value for name, value in data.items() if name != WEIGHTS}, parameters
-    raise InputError(f"{model.name}: no random data were possible under the density. Check its declared sets.")
+    raise InputError(
+        f"{model.name}: no random data were possible under the density. Check its declared sets."
+    )
 
 
 def _sized(model: Model, given: Arrays, components: int, size: int) -> tuple[Problem, Arrays]:
     """The problem, and those of its sizes that the data will not show."""
-    names = dict.fromkeys(name for d in (*model.data, *model.parameters, *model.constants) for name in _sizes(d))
+    names = dict.fromkeys(
+        name for d in (*model.data, *model.parameters, *model.constants) for name in _sizes(d)
+    )
     counts = sizes_in(model.component.range)
     others = [name for name in names if name not in (*sizes_in(model.sample.range), *counts)]
     allowed = [*map(bare_name, model.constants), *others]
@@ -75,7 +81,10 @@ def _rows(problem: Problem, known: Arrays, parameters: Arrays, rng: Generator) -
     possible = np.zeros(count, bool)
     for _ in range(REDRAWS):
         for declared in sorted(model.data, key=_bounded_by_symbols):
-            name, drawn = bare_name(declared), _draw(region_of(problem, declared, known), rng, count, spread=True)
+            name, drawn = (
+                bare_name(declared),
+                _draw(region_of(problem, declared, known), rng, count, spread=True),
+            )
             drawn[possible] = known.get(name, drawn)[possible]
             known[name] = drawn
         (log_joint,) = problem.joint_program(known | parameters)
@@ -114,7 +123,9 @@ def _parameters(problem: Problem, known: Mapping[str, Any], rng: Generator) -> A
 def _classes(weights: Array, rows: int, rng: Generator) -> Array:
     """A component for each row. Half the rows are dealt out evenly, so that no component is nearly empty."""
     dealt = np.arange(rows - rows // 2) % len(weights)
-    return rng.permutation(np.concatenate([dealt, rng.choice(len(weights), rows // 2, p=weights / weights.sum())]))
+    return rng.permutation(
+        np.concatenate([dealt, rng.choice(len(weights), rows // 2, p=weights / weights.sum())])
+    )
 
 
 def _draw(region: Region, rng: Generator, rows: int = 0, spread: bool = False) -> Array:

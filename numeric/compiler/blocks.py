@@ -40,7 +40,7 @@ def fold(work: Callable[[Any], T], blocks: Sequence[Any], join: Callable[[T, T],
 
     if len(blocks) < FEW:
         return run(slice(None))
-    with _BLAS.single_threaded() as threads, ThreadPoolExecutor(threads) as pool, np.errstate(all="ignore"):
+    with single_threaded_blas() as threads, ThreadPoolExecutor(threads) as pool, np.errstate(all="ignore"):
         return reduce(join, pool.map(run, row_blocks(len(blocks), -(-len(blocks) // SHARES))))
 
 
@@ -75,4 +75,4 @@ class _Blas:
                     self.limit.close()
 
 
-_BLAS = _Blas()
+single_threaded_blas = _Blas().single_threaded

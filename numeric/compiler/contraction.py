@@ -95,16 +95,25 @@ def with_strong_zero(multiply: Binary) -> Binary:
         result = multiply(x, y)
         if result.dtype.kind == "c" or not isnan(result.max(initial=0)):
             return result
-        odd_x, odd_y = ~np.isfinite(x), ~np.isfinite(y)
-        sign_x, sign_y = np.nan_to_num(np.sign(x)), np.nan_to_num(np.sign(y))
         # Count the terms that are not finite, and sum their signs. They make an infinity if all agree.
         count = signs = np.zeros(result.shape)
-        if odd_x.any():
-            count, signs = multiply(odd_x * 1.0, (y != 0) * 1.0), multiply(odd_x * sign_x, sign_y)
-        if odd_y.any():
-            count = count + multiply((x != 0) * 1.0, odd_y * 1.0)
-            signs = signs + multiply(sign_x, odd_y * sign_y)
-        finite = multiply(np.where(odd_x, 0, x), np.where(odd_y, 0, y))
-        return np.where(count == 0, finite, np.where(abs(signs) == count, signs * np.inf, np.nan))
+        finite_x, finite_y = x, y
+        if (odd := ~np.isfinite(x)).any():
+            count, signs = multiply(odd * 1.0, (y != 0) * 1.0), multiply(odd * _sign(x), _sign(y))
+            finite_x = np.where(odd, 0, x)
+        if (odd := ~np.isfinite(y)).any():
+            count, signs = (
+                count + multiply((x != 0) * 1.0, odd * 1.0),
+                signs + multiply(_sign(x), odd * _sign(y)),
+            )
+            finite_y = np.where(odd, 0, y)
+        return np.where(
+            count == 0, multiply(finite_x, finite_y), np.where(abs(signs) == count, signs * np.inf, np.nan)
+        )
 
     return guarded
+
+
+def _sign(values: Array) -> Array:
+    """0 for NaN."""
+    return np.asarray(np.subtract(values > 0, values < 0, dtype=float))

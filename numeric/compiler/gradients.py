@@ -52,7 +52,10 @@ def _shares(result: Tensor, adjoint: Tensor, names: Collection[str]) -> Iterator
     if result.node.op == "inverse":  # d(A⁻¹) = −A⁻¹ dA A⁻¹
         rows, columns = result.axes[-2:]
         a, b = fresh([rows.length] * 2)
-        left, right = result.renamed((rows, columns), (a, rows)), result.renamed((rows, columns), (columns, b))
+        left, right = (
+            result.renamed((rows, columns), (a, rows)),
+            result.renamed((rows, columns), (columns, b)),
+        )
         yield operands[0], -product(left, adjoint.renamed((rows, columns), (a, b)), right, over=(a, b))
         return
     for operand, slope in zip(operands, _slopes(result, operands), strict=True):
@@ -88,7 +91,9 @@ def separate_axes(outputs: Sequence[Tensor], variables: Sequence[Tensor]) -> lis
     shared = [axis for axis in own[0] if all(axis in places for places in own)]
     found = []
     for axis in shared:
-        follows: dict[Node, int | None] = {x.node: places[axis] for x, places in zip(variables, own, strict=True)}
+        follows: dict[Node, int | None] = {
+            x.node: places[axis] for x, places in zip(variables, own, strict=True)
+        }
         for node in ancestors(output.node for output in outputs):
             if seen := {_follow(follows[part], at) for part, at in node.operands if part in follows}:
                 place = seen.pop() if len(seen) == 1 else None

@@ -27,7 +27,9 @@ class Scope:
 
     sizes: Mapping[str, int]
     sample: Range | None = None  # the rows of the data: a sum over them counts each by its weight
-    aliases: Mapping[s.Declaration, str] = field(default_factory=dict)  # inputs that a bare name would not tell apart
+    aliases: Mapping[s.Declaration, str] = field(
+        default_factory=dict
+    )  # inputs that a bare name would not tell apart
     indices: Mapping[str, tuple[Axis, int]] = field(default_factory=dict)  # the axis, and the first value
 
     def bind(self, index: s.Index, axis: Axis | None = None) -> tuple[Scope, Axis]:
@@ -44,7 +46,9 @@ class Scope:
     def _extremes(self, end: Expr) -> list[int]:
         if free := free_indices(end):
             ends = corners(*((index.range.first, index.range.last) for index in free.values()))
-            return [n for at in ends for n in self._extremes(substitute(end, dict(zip(free, at, strict=True))))]
+            return [
+                n for at in ends for n in self._extremes(substitute(end, dict(zip(free, at, strict=True))))
+            ]
         value = self.lower(end).value
         if value is None or not math.isfinite(value):
             raise Unsupported("A sum or a product must run between limits that the sizes alone fix.")
@@ -123,7 +127,9 @@ class Scope:
                 axes.append(self.indices[index.name][0])
             else:
                 axes.append(self.axis(values))
-                matches.append(apply("=", t.positions(axes[-1]) + self.lower(values.first), self.lower(index)))
+                matches.append(
+                    apply("=", t.positions(axes[-1]) + self.lower(values.first), self.lower(index))
+                )
                 summed.append(axes[-1])
         axes += at
         for n, axis in enumerate(axes):
@@ -140,7 +146,9 @@ class Scope:
             sides = condition.left, condition.right
             at = [self.axis(values) for values in max((shape_of(side).axes for side in sides), key=len)]
             test = apply(condition.sign, *(self.lower(x, () if shape_of(x) == SCALAR else at) for x in sides))
-            tests.append(t.reduction("greatest" if condition.sign == "!=" else "least", test, at) if at else test)
+            tests.append(
+                t.reduction("greatest" if condition.sign == "!=" else "least", test, at) if at else test
+            )
         return product(*tests)
 
     def choose(self, cases: s.Cases, value_of: Callable[[Expr], Tensor]) -> Tensor:
@@ -156,13 +164,17 @@ class Scope:
         inner, axis = self.bind(operator.index)
         index, conditions = operator.index, list(operator.conditions)
         if free_indices(index.range):
-            conditions += [s.Relation(">=", index, index.range.first), s.Relation("<=", index, index.range.last)]
+            conditions += [
+                s.Relation(">=", index, index.range.first),
+                s.Relation("<=", index, index.range.last),
+            ]
         return inner, axis, inner.holds(conditions)
 
     def total(self, operator: s.BigOp, body: Callable[[Scope], Tensor]) -> Tensor:
         inner, axis, counts = self._over(operator)
         weights = [t.variable(WEIGHTS, [axis])] if axis.length == ROWS else []
-        return product(*weights, counts, body(inner), over=[axis])
+        # Term by term, since a sum of products is a matrix product and needs no array of all the terms.
+        return add(*(product(*weights, counts, term, over=[axis]) for term in body(inner).terms))
 
     def _reduction(self, operator: s.BigOp) -> Tensor:
         inner, axis, counts = self._over(operator)
@@ -193,7 +205,10 @@ class Scope:
                 last = self.axis(columns) if columns else None
                 slots[-1] += [last] if last else []
         names = dict(zip((axis for axis in (first, last) if axis), at, strict=True))
-        lowered = (self.lower(x, [names.get(axis, axis) for axis in axes]) for x, axes in zip(factors, slots, strict=True))
+        lowered = (
+            self.lower(x, [names.get(axis, axis) for axis in axes])
+            for x, axes in zip(factors, slots, strict=True)
+        )
         return product(*lowered, over=summed)
 
     def _matrix_power(self, power: s.Pow, at: At) -> Tensor:
@@ -204,7 +219,9 @@ class Scope:
             return self._chain([power.base] * int(times), at) if times else t.delta(*at)
         positive = s.Pow(power.base, s.number(-int(times)))
         ranges = shape_of(positive).axes
-        return self.pick(ranges, (), at, lambda axes: t.of_matrix("inverse", self.lower(positive, axes), *axes))
+        return self.pick(
+            ranges, (), at, lambda axes: t.of_matrix("inverse", self.lower(positive, axes), *axes)
+        )
 
     def of_matrix(self, op: str, matrix: Expr) -> Tensor:
         at = [self.axis(values) for values in shape_of(matrix).axes]
@@ -251,7 +268,11 @@ class Scope:
                 extents = [self.axis(x) if x else None for x in (heights, widths)[side][: place[side] + 1]]
                 offset = constant(sum(x.length if x else 1 for x in extents[:-1]))
                 inner += [extents[-1]] if extents[-1] else []
-                moves.append(apply("=", t.positions(axis), t.positions(extents[-1]) + offset if extents[-1] else offset))
+                moves.append(
+                    apply(
+                        "=", t.positions(axis), t.positions(extents[-1]) + offset if extents[-1] else offset
+                    )
+                )
             terms.append(product(self.lower(rows[place[0]][place[1]], inner), *moves, over=inner))
         return add(*terms)
 

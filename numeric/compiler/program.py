@@ -16,7 +16,7 @@ Step = tuple[int, Callable[..., Array], tuple[int, ...]]  # where the result goe
 BLOCK = 400_000  # numbers that the intermediate results of one block may hold
 ARITHMETIC = {"add": np.add, "subtract": np.subtract, "times": np.multiply, "divide": np.divide}
 # Only a product that holds one of these can meet 0 · ∞ and still mean something.
-SINGULAR = frozenset({"log", "log1p", "log slope", "power", *COMPARISONS})
+SINGULAR = frozenset({"log", "log1p", "log slope", "power", "exp", *COMPARISONS})
 
 
 class Program:

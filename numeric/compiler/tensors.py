@@ -79,6 +79,10 @@ class Tensor:
         """The number, if this is a constant."""
         return self.node.detail if isinstance(self.node.detail, float) else None
 
+    @property
+    def terms(self) -> list[Tensor]:
+        return self.parts()[0] if self.node.op == "add" else [self]
+
     def renamed(self, old: Iterable[Axis], new: Iterable[Axis]) -> Tensor:
         names = dict(zip(old, new, strict=True))
         return Tensor(self.node, tuple(names.get(axis, axis) for axis in self.axes))
@@ -148,7 +152,7 @@ def apply(function: str, *arguments: Tensor) -> Tensor:
 
 
 def add(*terms: Tensor) -> Tensor:
-    flat = [part for term in terms for part in (term.parts()[0] if term.node.op == "add" else [term])]
+    flat = [part for term in terms for part in term.terms]
     number = sum(term.value or 0 for term in flat)
     rest = [term for term in flat if term.value is None]
     rest += [constant(number)] if number or not rest else []

@@ -30,8 +30,10 @@ class Run:
 class Climb:
     """One run from one start."""
 
-    def __init__(self, passes: Passes, start: Arrays, progress: Progress | None = None) -> None:
-        self.passes, self.progress, self.iterations = passes, progress, 0
+    def __init__(
+        self, passes: Passes, start: Arrays, progress: Progress | None = None, taken: int = 0
+    ) -> None:
+        self.passes, self.progress, self.iterations = passes, progress, taken
         self.here = passes.step(start)
         self.recent, self.history = deque([self.here], maxlen=64), [self.here.objective]
         self.fault = ""
@@ -40,10 +42,11 @@ class Climb:
         """Plain EM. It has converged if its last steps show that it is that near its limit."""
         while self.iterations < steps and self._advance(onward=self.iterations + 1 < steps):
             pass
-        if self.fault or len(self.recent) < 3:
+        if self.fault or not steps or self._gain > self._noise(tolerance):
             return self._result(False)
-        length, ratio = Gauge(self.passes).compare(*(self.recent[n].parameters for n in (-3, -2, -1)))
-        return self._result(length * ratio <= tolerance and self._gain(1) <= self._noise(tolerance))
+        ahead = self.passes.step(self.here.parameters).following or self.here.parameters
+        length, ratio = Gauge(self.passes).compare(self.recent[-2].parameters, self.here.parameters, ahead)
+        return self._result(length <= tolerance / ratio)
 
     def to_limit(self, tolerance: float, most: int, least_gain: float = 0) -> Run:
         """A step of length s that shrinks by 1/α each time leaves a distance of α s, so that must be small.
@@ -60,7 +63,7 @@ class Climb:
             points = first.parameters, self.here.parameters, self.here.following
             length, ratio = gauge.compare(*points)
             slowest = max(slowest, min(ratio, longest))
-            if length * slowest <= tolerance and self._gain(1) <= self._noise(tolerance):
+            if length * slowest <= tolerance and self._gain <= self._noise(tolerance):
                 return self._result(self._advance(onward=False) if self.iterations < most else True)
             reach = min(ratio, longest)
             if self.iterations + 2 <= most and reach > 1.1 and self._leap(points, reach):
@@ -79,8 +82,9 @@ class Climb:
     def _noise(self, tolerance: float) -> float:
         return 1e-3 * tolerance * self.passes.total + 16 * EPSILON * abs(self.here.objective)
 
-    def _gain(self, steps: int) -> float:
-        return self.history[-1] - self.history[-1 - steps]
+    @property
+    def _gain(self) -> float:
+        return self.history[-1] - self.history[-2]
 
     def _accept(self, step: Step) -> None:
         self.here = step
@@ -119,6 +123,9 @@ class Climb:
         self.iterations += 1
         if not landed.sound or landed.following is None:
             return False
+        weight = self.passes.problem.weight
+        if (landed.following[weight] < 1e-3 * points[2][weight]).any():  # it would lose a component for good
+            return False
         step = self.passes.step(landed.following)
         self.iterations += 1
         if not step.sound or not step.objective >= self.here.objective - self._noise(0):
@@ -134,7 +141,9 @@ class Climb:
                 break
             self.recent.pop()
             self.history.pop()
-        return Run(self.recent[-1], self.iterations, converged and not self.fault, tuple(self.history), self.fault)
+        return Run(
+            self.recent[-1], self.iterations, converged and not self.fault, tuple(self.history), self.fault
+        )
 
 
 class Gauge:

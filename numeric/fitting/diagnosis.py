@@ -95,7 +95,12 @@ def redundancies(passes: Passes, parameters: Arrays) -> list[str]:
         for same in groups
         if len(same) > 1
     ]
-    if not found and len(model.densities) == 1 and not model.labels and (distinct := _distinct_rows(passes, len(weights))) < len(weights):
+    if (
+        not found
+        and len(model.densities) == 1
+        and not model.labels
+        and (distinct := _distinct_rows(passes, len(weights))) < len(weights)
+    ):
         found.append(
             f"The data have only {distinct} distinct rows for {len(weights)} components, "
             "so some components coincide in effect. Fewer fit as well."

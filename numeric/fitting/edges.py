@@ -36,7 +36,9 @@ def _values_for(passes: Passes, name: str, place: tuple[int, ...]) -> Array:
     problem = passes.problem
     chosen = dict(zip(problem.unknowns[name].axes, place, strict=True))
     columns = [
-        dense(passes.known[bare_name(symbol)])[tuple(chosen.get(axis, slice(None)) for axis in problem.variable(symbol).axes)]
+        dense(passes.known[bare_name(symbol)])[
+            tuple(chosen.get(axis, slice(None)) for axis in problem.variable(symbol).axes)
+        ]
         for symbol in problem.model.data
     ]
     return np.unique(np.concatenate([column.ravel() for column in columns]))

@@ -33,7 +33,12 @@ class Statistic:
     @property
     def in_place(self) -> bool:
         """Whether it is a data matrix as it stands."""
-        return self.node.op == "transpose" and self.source.op == "input" and self.shape[:1] >= (WIDE,) and len(self.shape) == 1
+        return (
+            self.node.op == "transpose"
+            and self.source.op == "input"
+            and self.shape[:1] >= (WIDE,)
+            and len(self.shape) == 1
+        )
 
     @property
     def source(self) -> Node:
@@ -75,14 +80,18 @@ class Expansion:
         self.total_names = list(separator.totals.values())
         self.totals = Program([*map(t.opened, separator.totals)])
         self._coefficients = [
-            coefficients.get(x.node) or t.arranged(t.constant(0), [k, *t.fresh(x.shape)]) for x in self.statistics
+            coefficients.get(x.node) or t.arranged(t.constant(0), [k, *t.fresh(x.shape)])
+            for x in self.statistics
         ]
         self._coefficient_program = Program(self._coefficients)
         self._factors = Program([part for x in self.stacked for part in x.outer or [t.opened(x.node)]])
-        terms = base.parts()[0] if base.node.op == "add" else [base]
-        shared, own = (t.add(*(term for term in terms if (k in term.axes) == has)) for has in (False, True))
+        shared, own = (
+            t.add(*(term for term in base.terms if (k in term.axes) == has)) for has in (False, True)
+        )
         self.shared_base = Program([t.product(problem.counts, shared, over=[problem.rows])])
-        self.own_base = None if own.value == 0 else Program([t.arranged(own, [k, *{problem.rows} & {*own.axes}])])
+        self.own_base = (
+            None if own.value == 0 else Program([t.arranged(own, [k, *{problem.rows} & {*own.axes}])])
+        )
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -97,7 +106,9 @@ class Expansion:
                 place = np.maximum(table, table.T).ravel()
             columns.append(start + place)
             start += statistic.width
-            self._places.append((statistic.name, slice(entries, entries + place.size), (-1, *statistic.shape)))
+            self._places.append(
+                (statistic.name, slice(entries, entries + place.size), (-1, *statistic.shape))
+            )
             entries += place.size
         self.width, self._column = start, np.concatenate(columns)
         self._order = self._column.argsort(kind="stable")

@@ -10,7 +10,7 @@ import numpy as np
 from derive.em.model import Model, bare_name
 from derive.errors import InputError
 from numeric.binding import numbers
-from numeric.compiler.blocks import dense
+from numeric.compiler.blocks import dense, single_threaded_blas
 from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.fitter import Fitter, Search
 from numeric.fitting.inputs import checked_weights
@@ -43,32 +43,45 @@ def fit_mixture(
     fits = []
     for count in _counts(model, known, components, start):
         report = (lambda text, count=count: progress(f"k = {count}: {text}")) if progress else None
-        fitter = Fitter(problem_for(model, known, count), known, start, fixed, search, report)
-        fits.append(fitter.fit(iterations, np.random.default_rng(seed)))
+        with single_threaded_blas():  # its threads only spin on matrices this narrow
+            fitter = Fitter(problem_for(model, known, count), known, start, fixed, search, report)
+            fits.append(fitter.fit(iterations, np.random.default_rng(seed)))
     sound = [fit for fit in fits if not fit.collapsed]
     best = min(sound or fits[:1], key=lambda fit: fit.bic)
-    skipped = [f"k = {fit.components} was passed over. {fit.warnings[0]}" for fit in fits if fit.collapsed and fit is not best]
-    return replace(best, warnings=(*best.warnings, *skipped), candidates={fit.components: fit.bic for fit in sound})
+    skipped = [
+        f"k = {fit.components} was passed over. {fit.warnings[0]}"
+        for fit in fits
+        if fit.collapsed and fit is not best
+    ]
+    return replace(
+        best, warnings=(*best.warnings, *skipped), candidates={fit.components: fit.bic for fit in sound}
+    )
 
 
 def _counts(model: Model, known: Mapping[str, Any], components: Any, start: Mapping[str, Any]) -> list[int]:
     """The numbers of components to try. With none given, the model, the start or the labels must tell."""
     labels = known[bare_name(model.labels.symbol)] if model.labels else np.zeros(1)
-    classes = int(np.nan_to_num(labels.max(), posinf=0))
+    classes = int(np.clip(np.nanmax(abs(labels), initial=0), 0, MOST_COMPONENTS))
     if components is None:
         try:
             components = problem_for(model, {**known, **start}).component.length
         except ValueError:
-            if not classes:
-                raise InputError("The number of components is not known.\nGive it: -k 2, or n_components=2.") from None
+            if classes < 1:
+                raise InputError(
+                    "The number of components is not known.\nGive it: -k 2, or n_components=2."
+                ) from None
             components = classes
-    counts = list(islice(components, MOST_COMPONENTS + 1)) if isinstance(components, Iterable) else [components]
+    counts = (
+        list(islice(components, MOST_COMPONENTS + 1)) if isinstance(components, Iterable) else [components]
+    )
     if not counts or not all(isinstance(n, int | np.integer) and 1 <= n <= MOST_COMPONENTS for n in counts):
-        raise InputError(f"The number of components must be a whole number from 1 to {MOST_COMPONENTS}, not {components}.")
+        raise InputError(
+            f"The number of components must be a whole number from 1 to {MOST_COMPONENTS}, not {components}."
+        )
     if model.fixed_components:
         if model.fixed_components not in counts:
-            raise InputError(f"{model.name} has exactly {model.fixed_components} components.\nLeave their number out.")
+            raise InputError(
+                f"{model.name} has exactly {model.fixed_components} components.\nLeave their number out."
+            )
         return [model.fixed_components]
     return sorted({int(n) for n in counts if n >= classes}) or [max(counts)]
-
-

@@ -36,8 +36,13 @@ class Search:
     most_steps: int = 10_000
 
     def __post_init__(self) -> None:
-        if not all(isinstance(n, Integral) and n >= 1 for n in (self.restarts, self.most_steps)) or not self.tolerance >= 0:
-            raise InputError("n_init and max_iter must be whole numbers from 1 on, and tol must not be negative.")
+        if (
+            not all(isinstance(n, Integral) and n >= 1 for n in (self.restarts, self.most_steps))
+            or not self.tolerance >= 0
+        ):
+            raise InputError(
+                "n_init and max_iter must be whole numbers from 1 on, and tol must not be negative."
+            )
 
 
 class Fitter:
@@ -59,9 +64,16 @@ class Fitter:
         regions = regions_of(problem, known)
         self.given, self.notes = checked_start(problem, known, regions, start), []
         fixed, labels = {*fixed}, problem.model.labels
-        if labels and not labels.count_in_weights and known[bare_name(labels.symbol)].all() and problem.weight not in fixed:
+        if (
+            labels
+            and not labels.count_in_weights
+            and known[bare_name(labels.symbol)].all()
+            and problem.weight not in fixed
+        ):
             fixed.add(problem.weight)
-            self.notes.append("Every row is labelled, so the data say nothing of the weights. They are left as they started.")
+            self.notes.append(
+                "Every row is labelled, so the data say nothing of the weights. They are left as they started."
+            )
         for name in sorted(fixed - self.given.keys()):
             if name not in regions:
                 raise unknown_name(name, "a parameter of this model", list(regions))
@@ -79,7 +91,9 @@ class Fitter:
             parameters = self._in_order(run)
         warnings = [run.fault] if run.fault else redundancies(self.passes, parameters)
         if not (run.converged or run.fault or iterations is not None):
-            warnings.insert(0, f"The fit had not converged after {run.iterations} steps. Go on from it as a start.")
+            warnings.insert(
+                0, f"The fit had not converged after {run.iterations} steps. Go on from it as a start."
+            )
         return Fit(
             self.problem.model, {name: np.array(parameters[name]) for name in self.passes.regions},
             run.last.log_likelihood, run.iterations, run.converged, (*warnings, *self.notes), run.history,
@@ -88,10 +102,12 @@ class Fitter:
 
     def _progress(self, stage: str) -> Progress | None:
         report = self.report
-        return (lambda steps, value: report(f"{stage}step {steps}, objective {value:.10g}")) if report else None
+        return (
+            (lambda steps, value: report(f"{stage}step {steps}, objective {value:.10g}")) if report else None
+        )
 
-    def _finished(self, start: Arrays, iterations: int | None) -> Run:
-        climb = Climb(self.passes, start, self._progress(""))
+    def _finished(self, start: Arrays, iterations: int | None, taken: int = 0) -> Run:
+        climb = Climb(self.passes, start, self._progress(""), taken)
         if not isfinite(climb.here.log_likelihood):
             raise self._impossible(start)
         if iterations is None:
@@ -101,15 +117,21 @@ class Fitter:
     def _best(self, starts: Starts, iterations: int | None) -> Run:
         """Finish the most promising start. If it collapses, finish the next."""
         failed = []
-        for start in self._promising(starts, trial=iterations is None):
-            run = self._finished(start, iterations)
+        for start, taken in self._promising(starts, trial=iterations is None):
+            run = self._finished(start, iterations, taken)
             if not run.fault:
                 return run
             failed.append(run)
-        return failed[0] if failed else self._finished(next(filter(None, islice(starts, 3)), starts.pooled), iterations)
+        return (
+            failed[0]
+            if failed
+            else self._finished(next(filter(None, islice(starts, 3)), starts.pooled), iterations)
+        )
 
-    def _promising(self, starts: Starts, trial: bool) -> Iterator[Arrays]:
-        """Starts, the best first, after a short run of each on the sample. Further rounds follow if need be."""
+    def _promising(self, starts: Starts, trial: bool) -> Iterator[tuple[Arrays, int]]:
+        """Starts, the best first, and the steps that a short run on the sample took to reach them.
+
+        Further rounds follow if need be."""
         sample, source = starts.sample, iter(starts)
         restarts = self.search.restarts if trial and self.problem.component.length > 1 else 1
         for _ in range(3):
@@ -117,11 +139,17 @@ class Fitter:
             for number, start in enumerate(islice(source, restarts), 1):
                 if start:
                     climb = Climb(sample, start, self._progress(f"start {number} of {restarts}, "))
-                    runs.append(climb.to_limit(1e-4, min(TRIAL_STEPS, self.search.most_steps) * trial, TRIAL_GAIN))
-            for run in sorted((run for run in runs if not run.fault), key=lambda run: -self._merit(run, sample))[:3]:
+                    runs.append(
+                        climb.to_limit(
+                            1e-4, min(TRIAL_STEPS, self.search.most_steps // 2) * trial, TRIAL_GAIN
+                        )
+                    )
+            for run in sorted(
+                (run for run in runs if not run.fault), key=lambda run: -self._merit(run, sample)
+            )[:3]:
                 start = run.last.parameters
                 if start := start if sample is self.passes else starts.carried(start, self.passes):
-                    yield with_better_edges(self.passes, start) if restarts > 1 else start
+                    yield with_better_edges(self.passes, start) if restarts > 1 else start, run.iterations
 
     def _merit(self, run: Run, sample: Passes) -> float:
         """The objective, less a charge for each component with more parameters than rows. In continuous data
@@ -129,7 +157,10 @@ class Fitter:
         problem = self.problem
         if all(symbol.domain.integer for symbol in problem.model.data):
             return run.last.objective
-        each = sum(self._size(n) for n, x in problem.unknowns.items() if problem.component in x.axes) / problem.component.length
+        each = (
+            sum(self._size(n) for n, x in problem.unknowns.items() if problem.component in x.axes)
+            / problem.component.length
+        )
         thin = run.last.parameters[problem.weight] * sample.rows < each
         return float(run.last.objective - each * thin.sum() * sample.total / sample.rows)
 
@@ -146,9 +177,15 @@ class Fitter:
     def _in_order(self, run: Run) -> Arrays:
         """Components sorted by their first parameter, if the model does not tell them apart."""
         problem, parameters = self.problem, run.last.parameters
-        places = {n: x.axes.index(problem.component) for n, x in problem.unknowns.items() if problem.component in x.axes}
+        places = {
+            n: x.axes.index(problem.component)
+            for n, x in problem.unknowns.items()
+            if problem.component in x.axes
+        }
         first = [*places][min(1, len(places) - 1)]
-        order = np.lexsort(np.moveaxis(parameters[first], places[first], -1).reshape(-1, problem.component.length)[::-1])
+        order = np.lexsort(
+            np.moveaxis(parameters[first], places[first], -1).reshape(-1, problem.component.length)[::-1]
+        )
         ordered = parameters | {name: parameters[name].take(order, place) for name, place in places.items()}
         if not problem.exchangeable or any((ordered[n] != parameters[n]).any() for n in self.passes.fixed):
             return parameters

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from derive.notation.printer import declaration_latex
-from derive.notation.text import latex_to_unicode
 
 from derive.em.model import bare_name
 from derive.errors import InputError
+from derive.notation.printer import declaration_latex
 from derive.notation.syntax import Declaration
+from derive.notation.text import latex_to_unicode
 from numeric.binding import numbers, unknown_name
 from numeric.compiler.blocks import dense, fold, row_blocks
 from numeric.compiler.functions import Array, Arrays
@@ -42,7 +42,9 @@ def checked_weights(weights: Any, rows: int) -> Array:
     if values.shape != (rows,):
         raise InputError(f"The weights have shape {values.shape}, but the data have {rows} rows.")
     if (wrong := np.flatnonzero(~((values >= 0) & (values < np.inf)))).size:
-        raise BadCell("weights", int(wrong[0]), None, f"{values[wrong[0]]:g} is no weight.\nWeights are 0 or more.")
+        raise BadCell(
+            "weights", int(wrong[0]), None, f"{values[wrong[0]]:g} is no weight.\nWeights are 0 or more."
+        )
     if not values.any():
         raise InputError("Every weight is 0, so there is nothing to fit.")
     return values
@@ -73,7 +75,11 @@ def _check_rows(problem: Problem, declaration: Declaration, known: Mapping[str, 
             return None
         row, column = divmod(int(region.outside(values).argmax()), values[0].size)
         value = values[row].flat[column]
-        remedy = "Recode the data, or use a model that allows the value." if np.isfinite(value) else "Fill it in or drop the row."
+        remedy = (
+            "Recode the data, or use a model that allows the value."
+            if np.isfinite(value)
+            else "Fill it in or drop the row."
+        )
         if declaration not in problem.model.data:
             remedy = f"A label is 0 for an unlabelled row, or else a component from 1 to {problem.component.length}."
         cause = f"{value:.15g} is outside the declared set, {declared_set(declaration)}.\n{remedy}"
@@ -84,7 +90,9 @@ def _check_rows(problem: Problem, declaration: Declaration, known: Mapping[str, 
         raise fault
 
 
-def checked_start(problem: Problem, known: Mapping[str, Any], regions: Regions, start: Mapping[str, Any]) -> Arrays:
+def checked_start(
+    problem: Problem, known: Mapping[str, Any], regions: Regions, start: Mapping[str, Any]
+) -> Arrays:
     values = {}
     for name, value in start.items():
         if name not in regions:
@@ -97,8 +105,12 @@ def checked_start(problem: Problem, known: Mapping[str, Any], regions: Regions, 
         if names <= values.keys():
             worst = max(worst, abs(misses).max())
             if worst > ROUNDING:
-                rule = "The weights must sum to 1." if residual is problem.residuals[0] else "See `constraints`."
-                raise InputError(f"The start's {', '.join(sorted(names))} misses a constraint by {worst:.3g}.\n{rule}")
+                rule = (
+                    "The weights must sum to 1." if residual is problem.residuals[0] else "See `constraints`."
+                )
+                raise InputError(
+                    f"The start's {', '.join(sorted(names))} misses a constraint by {worst:.3g}.\n{rule}"
+                )
     return constrained(problem, everything, regions, values) if worst > 1e-12 else values
 
 
@@ -107,7 +119,9 @@ def _shaped(name: str, value: Array, shape: tuple[int, ...]) -> Array:
     if value.ndim == 0:
         return np.full(shape, value)
     if [n for n in value.shape if n != 1] != [n for n in shape if n != 1]:
-        raise InputError(f"{name} has the shape {value.shape}, but the model, the data and k make it {shape}.")
+        raise InputError(
+            f"{name} has the shape {value.shape}, but the model, the data and k make it {shape}."
+        )
     return value.reshape(shape).copy()
 
 

@@ -49,7 +49,9 @@ def _m_step(problem: Problem, fixed: frozenset[str]) -> MStep:
 
 
 class Passes:
-    def __init__(self, problem: Problem, known: Mapping[str, Any], regions: Regions, fixed: Collection[str]) -> None:
+    def __init__(
+        self, problem: Problem, known: Mapping[str, Any], regions: Regions, fixed: Collection[str]
+    ) -> None:
         self.problem, self.known, self.regions, self.fixed = problem, known, regions, frozenset(fixed)
         self.rows, self.total = len(known[WEIGHTS]), float(known[WEIGHTS].sum())
 
@@ -77,11 +79,17 @@ class Passes:
 
     def maximise(self, responsibilities: Array, parameters: Arrays) -> Arrays:
         """The M-step as it is written, for responsibilities that are K × N."""
-        return self.m_step({**self.known, **parameters, RESPONSIBILITIES: responsibilities.T}, self.regions, self.total)
+        return self.m_step(
+            {**self.known, **parameters, RESPONSIBILITIES: responsibilities.T}, self.regions, self.total
+        )
 
     def step(self, parameters: Arrays, onward: bool = True) -> Step:
         with np.errstate(all="ignore"):
-            prior = float(self.problem.prior_program({**self.known, **parameters})[0]) if self.problem.model.prior else 0
+            prior = (
+                float(self.problem.prior_program({**self.known, **parameters})[0])
+                if self.problem.model.prior
+                else 0
+            )
             if self._statistics and (result := self._statistics.step(parameters, onward)):
                 return Step(parameters, result[0], result[0] + prior, result[1], onward, True)
             responsibilities = self.log_joint(parameters)
@@ -111,10 +119,15 @@ class StatisticPasses:
         self.unweighted = all(array.min() == 1 == array.max() for array in (known[WEIGHTS], passes.counts))
         self.wide = [known[str(x.source.detail)] for x in expansion.statistics if x.in_place]
         components = passes.problem.component.length
-        width = expansion.stacked_width + sum(x.nnz // passes.rows if is_sparse(x) else x.shape[1] for x in self.wide)
+        width = expansion.stacked_width + sum(
+            x.nnz // passes.rows if is_sparse(x) else x.shape[1] for x in self.wide
+        )
         self.blocks: list[Any] = row_blocks(passes.rows, max(BLOCK // (width + 2 * components), 64))
         converted = sum(x.shape[1] for x in self.wide if not is_sparse(x) and x.dtype != float)
-        if passes.rows * (expansion.stacked_width + converted + components * bool(expansion.own_base)) <= KEPT:
+        if (
+            passes.rows * (expansion.stacked_width + converted + components * bool(expansion.own_base))
+            <= KEPT
+        ):
             self.blocks = fold(lambda rows: [self._block(rows)], self.blocks, list.__add__)
         self.softmax: Callable[[Array, Array], float] = _softmax_total
         if passes.rows * components >= COMPILED_FROM:
@@ -146,7 +159,9 @@ class StatisticPasses:
             following = expansion.m_step(arrays | expansion.unpacked(sums), regions, self.passes.total)
         except Inseparable:
             return None
-        if not contains(regions, following) or _cancels(eta := expansion.coefficients(arrays | following), sums):
+        if not contains(regions, following) or _cancels(
+            eta := expansion.coefficients(arrays | following), sums
+        ):
             return None
         self._vetted = following, eta
         return value + self.base, following
@@ -154,7 +169,9 @@ class StatisticPasses:
     def _pass(self, eta: Array) -> tuple[float, Array]:
         """The log-likelihood less its base, and Σᵢ wᵢ rᵢₖ T(xᵢ)."""
         components = len(eta)
-        if eta.dtype.kind == "c":  # an infinite coefficient would spoil the product, so count those in further rows
+        if (
+            eta.dtype.kind == "c"
+        ):  # an infinite coefficient would spoil the product, so count those in further rows
             eta = np.concatenate([eta.real, eta.imag])
 
         def work(source: Block | slice) -> tuple[float, Array]:

@@ -56,7 +56,10 @@ class Fit:
         """Each row's term of the log-likelihood."""
         known = self._checked(data)
         with np.errstate(all="ignore"):
-            return softmax(self.log_joint(known)) * problem_for(self.model, known, self.components).counts_program(known)[0]
+            return (
+                softmax(self.log_joint(known))
+                * problem_for(self.model, known, self.components).counts_program(known)[0]
+            )
 
     def responsibilities(self, data: Mapping[str, Any]) -> Array:
         """N × K. A row that is impossible under every component goes to those that it contradicts least."""
@@ -64,7 +67,9 @@ class Fit:
         shares = self.log_joint(known)
         if (impossible := np.flatnonzero(shares.max(axis=0) == -np.inf)).size:
             message = f"Row {impossible[0] + 1} has density 0 under every component ({impossible.size} such in all)."
-            warnings.warn(f"{message} Its responsibilities are a limit, or else the weights.", FitWarning, stacklevel=3)
+            warnings.warn(
+                f"{message} Its responsibilities are a limit, or else the weights.", FitWarning, stacklevel=3
+            )
             shares[:, impossible] = self._in_the_limit(take_rows(self.model, known, impossible))
         softmax(shares)
         return shares.T
@@ -82,14 +87,15 @@ class Fit:
         problem = problem_for(self.model, self.parameters | dict(data))
         for name, variable in problem.unknowns.items():
             if variable.node.shape != self.parameters[name].shape:
-                raise InputError(f"These data need {name} of shape {variable.node.shape}, but it was fitted as {self.parameters[name].shape}.")
+                raise InputError(
+                    f"These data need {name} of shape {variable.node.shape}, but it was fitted as {self.parameters[name].shape}."
+                )
         return checked_known(problem, with_weights(self.model, data))
 
     def table(self) -> Iterator[tuple[str, Sequence[Any]]]:
         """Each parameter in LaTeX, with its value for each component, or its one value if it is shared."""
-        from derive.notation.printer import latex
-
         from derive.notation.building import symbol
+        from derive.notation.printer import latex
 
         for declared in self.model.unknowns:
             value, k = self.parameters[bare_name(declared)], self.model.component.range
@@ -107,7 +113,13 @@ class Fit:
 
         header = ["Parameter", *(f"Component {k + 1}" for k in range(self.components))]
         rows = [
-            [f"${name}$", *(f"${array_latex(value)}$" for value in values), *["shared"] * (self.components - len(values))]
+            [
+                f"${name}$",
+                *(f"${array_latex(value)}$" for value in values),
+                *["shared"] * (self.components - len(values)),
+            ]
             for name, values in self.table()
         ]
-        return "\n\n".join([table_markdown(header, rows), self.summary, *(f"Warning: `{text}`" for text in self.warnings)])
+        return "\n\n".join(
+            [table_markdown(header, rows), self.summary, *(f"Warning: `{text}`" for text in self.warnings)]
+        )

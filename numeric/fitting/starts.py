@@ -1,6 +1,6 @@
 """Where EM sets out. Each start is the M-step of a partition of the rows, so it suits any model and any units."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import cycle
 from math import prod
@@ -12,14 +12,16 @@ from derive.em.model import bare_name
 from numeric.compiler.blocks import dense
 from numeric.compiler.functions import Array, Arrays
 from numeric.fitting.diagnosis import unresolved
+from numeric.fitting.partitions import LLOYD_STEPS, by_halving, k_means, ranked, standardised
 from numeric.fitting.passes import Passes
 from numeric.maximising.domains import contains
 from numeric.maximising.guess import guess
 
 SAMPLE = 3000  # rows on which starts are compared, unless the model needs more
 MOST_NUMBERS = 1_500_000  # in that sample
-LLOYD_STEPS = 10
-LIFT = 1e-2  # how far a value at the end of its set moves towards the pooled fit, since EM never leaves an end
+LIFT = (
+    1e-2  # how far a value at the end of its set moves towards the pooled fit, since EM never leaves an end
+)
 
 
 class Starts:
@@ -39,7 +41,11 @@ class Starts:
         def guessed() -> Arrays:
             return guess(self.problem, {**self.sample.known, **self.given}, regions, missing) | self.given
 
-        first = guessed() if passes.m_step.needs_start else {n: regions[n].central() for n in missing} | self.given
+        first = (
+            guessed()
+            if passes.m_step.needs_start
+            else {n: regions[n].central() for n in missing} | self.given
+        )
         source = self.sample if passes.m_step.newton else passes
         even = np.broadcast_to(1 / self.components, (self.components, source.rows))
         pooled = source.maximise(even, first) | self.uniform | self.given
@@ -50,7 +56,9 @@ class Starts:
         """A share of the rows, with some of each label. Where parameters bound the support, every row matters."""
         passes, model = self.passes, self.problem.model
         width = sum(prod(passes.known[bare_name(symbol)].shape[1:]) for symbol in model.data)
-        size = max(min(max(SAMPLE, 10 * self.components * width), MOST_NUMBERS // width), 30 * self.components)
+        size = max(
+            min(max(SAMPLE, 10 * self.components * width), MOST_NUMBERS // width), 30 * self.components
+        )
         if passes.rows <= 2 * size or self.problem.in_support:
             return passes
         rows = [self.rng.choice(passes.rows, size, replace=False)]
@@ -61,15 +69,17 @@ class Starts:
 
     def __iter__(self) -> Iterator[Arrays | None]:
         """Endless starts for the sample, of several kinds in turn. None stands for one that came to nothing."""
-        kinds = [
-            lambda: self._k_means(self._standardised, LLOYD_STEPS),
-            lambda: self._k_means(self._ranked, LLOYD_STEPS),
+        kinds: list[Callable[[], Array]] = [
+            lambda: self._k_means(self._standardised),
+            lambda: by_halving(self._standardised, self._chances, self.components, self.rng),
             self._handfuls,
-            lambda: self._k_means(self._standardised, LLOYD_STEPS),
+            lambda: self._k_means(self._ranked),
             self._shells,
-            lambda: self._k_means(self._ranked, 0),
+            lambda: self._k_means(self._standardised),
+            lambda: self._k_means(self._ranked, steps=0),
             self._handfuls,
-            lambda: self._k_means(self._standardised, 0),
+            lambda: self._k_means(self._standardised),
+            lambda: self._k_means(self._standardised, steps=0),
         ]
         for kind in cycle(kinds):
             yield self._from_partition(kind())
@@ -79,8 +89,13 @@ class Starts:
         lifted = dict(parameters)
         for name, region in passes.regions.items():
             value, pooled = parameters[name], self.pooled[name]
-            gap = np.minimum(value - region.low, region.high - value)
-            lifted[name] = np.where(gap <= 1e-12 * abs(pooled - value), value + LIFT * (pooled - value), value)
+            gap = np.minimum(
+                np.inf if region.low_open else value - region.low,
+                np.inf if region.high_open else region.high - value,
+            )
+            lifted[name] = np.where(
+                gap <= 1e-12 * abs(pooled - value), value + LIFT * (pooled - value), value
+            )
         step = passes.step(lifted)
         return step.following if step.sound else None
 
@@ -98,7 +113,11 @@ class Starts:
     @cached_property
     def _labels(self) -> Array:
         labels = self.problem.model.labels
-        return self.sample.known[bare_name(labels.symbol)].astype(int) if labels else np.zeros(self.sample.rows, int)
+        return (
+            self.sample.known[bare_name(labels.symbol)].astype(int)
+            if labels
+            else np.zeros(self.sample.rows, int)
+        )
 
     @cached_property
     def _chances(self) -> Array:
@@ -111,65 +130,29 @@ class Starts:
         for symbol in self.problem.model.data:
             values = dense(self.sample.known[bare_name(symbol)]).reshape(self.sample.rows, -1)
             finite = symbol.domain.integer and symbol.domain.high is not None
-            columns.append(values if finite else self._scaled(values))
+            columns.append(values if finite else standardised(values, self._chances))
         return np.hstack(columns)
 
     @cached_property
     def _ranked(self) -> Array:
-        """Each value as the share of the data below it, which heavy tails and far clusters do not distort."""
-        ranks = np.empty(self._standardised.shape)
-        for n, column in enumerate(self._standardised.T):
-            _, place = np.unique(column, return_inverse=True)
-            shares = np.bincount(place, self._chances)
-            ranks[:, n] = (shares.cumsum() - shares / 2)[place]
-        return ranks
+        return ranked(self._standardised, self._chances)
 
-    def _scaled(self, values: Array) -> Array:
-        values = values - values[0]
-        values /= np.where(values.any(axis=0), abs(values).max(axis=0), 1)
-        values -= self._chances @ values
-        deviation = np.sqrt(self._chances @ values**2)
-        return np.asarray(values / np.where(deviation > 0, deviation, 1))
-
-    def _k_means(self, points: Array, steps: int) -> Array:
-        """Greedy k-means++ seeds, and some of Lloyd's steps. A class with labelled rows is seeded at their mean."""
-        norms, chances = np.einsum("ij,ij->i", points, points), self._chances
-
-        def distances(centres: Array) -> Array:
-            return np.asarray(np.maximum((centres**2).sum(axis=1)[:, None] - 2 * centres @ points.T + norms, 0))
-
-        centres, nearest = np.empty((self.components, points.shape[1])), np.full(len(points), norms.max() * 4 + 1)
-        seen = [(self._labels == k + 1).any() for k in range(self.components)]
-        for k in sorted(self.rng.permutation(self.components), key=lambda k: not seen[k]):
-            if seen[k]:
-                trials = points[self._labels == k + 1].mean(axis=0, keepdims=True)
-            else:
-                odds = chances * nearest if chances @ nearest > 0 else chances
-                trials = points[self.rng.choice(len(points), 3 if steps else 1, p=odds / odds.sum())]
-            reach = np.minimum(distances(trials), nearest)
-            best = (reach @ chances).argmin()
-            centres[k], nearest = trials[best], reach[best]
-        classes = distances(centres).argmin(axis=0)
-        for _ in range(steps):
-            members = (np.where(self._labels > 0, self._labels - 1, classes) == np.arange(self.components)[:, None]) * chances
-            sizes = members.sum(axis=1, keepdims=True)
-            np.divide(members @ points, sizes, out=centres, where=sizes > 0)
-            classes, before = distances(centres).argmin(axis=0), classes
-            if np.array_equal(classes, before):
-                break
-        return np.asarray(classes)
+    def _k_means(self, points: Array, steps: int = LLOYD_STEPS) -> Array:
+        return k_means(points, self._chances, self.components, self.rng, steps, self._labels)
 
     def _handfuls(self) -> Array:
         """A few random rows for each component. This finds what is no cluster in space, such as crossing lines."""
         size = min(self.components * (2 * self._standardised.shape[1] + 2), np.count_nonzero(self._chances))
         classes = np.full(self.sample.rows, -1)
-        classes[self.rng.choice(len(classes), size, replace=False, p=self._chances)] = np.arange(size) % self.components
+        classes[self.rng.choice(len(classes), size, replace=False, p=self._chances)] = (
+            np.arange(size) % self.components
+        )
         return classes
 
     def _shells(self) -> Array:
         """Rows grouped by their density under the pooled fit. This finds components that differ in spread."""
-        order = self.sample.log_joint(self.pooled).max(axis=0).argsort()
-        below = np.empty(len(order))
-        below[order] = self._chances[order].cumsum() - self._chances[order] / 2
-        shell = np.minimum((below ** self.rng.uniform(0.4, 1) * self.components).astype(int), self.components - 1)
+        below = ranked(self.sample.log_joint(self.pooled).max(axis=0)[:, None], self._chances)[:, 0]
+        shell = np.minimum(
+            (below ** self.rng.uniform(0.4, 1) * self.components).astype(int), self.components - 1
+        )
         return np.asarray(self.rng.permutation(self.components)[shell])

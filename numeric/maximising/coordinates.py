@@ -45,7 +45,9 @@ class Coordinates:
         return np.concatenate(columns, axis=-1)
 
     def pack(self, values: Mapping[str, Any]) -> Array:
-        arrays = [np.broadcast_to(values[n], x.node.shape) for n, x in zip(self.names, self.variables, strict=True)]
+        arrays = [
+            np.broadcast_to(values[n], x.node.shape) for n, x in zip(self.names, self.variables, strict=True)
+        ]
         return self._entries(arrays)[:, self.chosen]
 
     def pack_slopes(self, slopes: Sequence[Array]) -> Array:
@@ -109,12 +111,20 @@ class Constraints:
     def _with_slopes(self, residual: Tensor) -> list[Tensor]:
         each, variables = t.fresh(residual.node.shape), self.coordinates.variables
         slopes = pull_back([(residual, t.product(*map(t.delta, each, residual.axes)))], variables)
-        return [residual, *(t.arranged(dx, [*each, *x.axes]) for dx, x in zip(slopes, variables, strict=True))]
+        return [
+            residual,
+            *(t.arranged(dx, [*each, *x.axes]) for dx, x in zip(slopes, variables, strict=True)),
+        ]
 
     def linearised(self, arrays: Mapping[str, Any], point: Array) -> tuple[Array, Array]:
         """The residuals and their Jacobian."""
-        results, stride = self.program({**arrays, **self.coordinates.unpack(point)}), len(self.coordinates.names) + 1
-        rows = [self.coordinates.pack_slopes(results[n + 1 : n + stride]) for n in range(0, len(results), stride)]
+        results, stride = (
+            self.program({**arrays, **self.coordinates.unpack(point)}),
+            len(self.coordinates.names) + 1,
+        )
+        rows = [
+            self.coordinates.pack_slopes(results[n + 1 : n + stride]) for n in range(0, len(results), stride)
+        ]
         residuals = np.concatenate([np.ravel(residual) for residual in results[::stride]])
         return residuals, np.concatenate([row.reshape(-1, self.coordinates.size) for row in rows])
 

@@ -37,8 +37,12 @@ def guess(problem: Problem, known: Mapping[str, Any], regions: Regions, names: C
     free = [name for name in names if all(name not in residual.node.inputs for residual in problem.residuals)]
     columns = [dense(known[bare_name(symbol)]) for symbol in problem.model.data]
     count = len(known[WEIGHTS])
-    extremes = [find(column.reshape(count, -1), axis=0) for column in columns for find in (np.argmin, np.argmax)]
-    sample = take_rows(problem.model, known, np.unique(np.concatenate([np.arange(0, count, count // 200 + 1), *extremes])))
+    extremes = [
+        find(column.reshape(count, -1), axis=0) for column in columns for find in (np.argmin, np.argmax)
+    ]
+    sample = take_rows(
+        problem.model, known, np.unique(np.concatenate([np.arange(0, count, count // 200 + 1), *extremes]))
+    )
 
     def score(values: Arrays) -> tuple[int, float]:
         (log_joint,) = problem.joint_program({**sample, **values})
@@ -48,7 +52,9 @@ def guess(problem: Problem, known: Mapping[str, Any], regions: Regions, names: C
     with np.errstate(all="ignore"):
         landmarks = [value for column in columns for value in _landmarks(column)]
         for name in free * min(len(free), 3):
-            best = max([best, *(best | {name: value} for value in _fitted_to(regions[name], landmarks))], key=score)
+            best = max(
+                [best, *(best | {name: value} for value in _fitted_to(regions[name], landmarks))], key=score
+            )
     return best
 
 

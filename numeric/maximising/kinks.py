@@ -30,17 +30,25 @@ class KinkSearch:
     def __call__(self, arrays: Mapping[str, Any], regions: Regions) -> Arrays:
         """One sweep over the parameter's coordinates."""
         pack, region = self.coordinates.pack, regions[self.name]
-        point, least, greatest = pack(arrays), pack({self.name: region.least}), pack({self.name: region.greatest})
+        point, least, greatest = (
+            pack(arrays),
+            pack({self.name: region.least}),
+            pack({self.name: region.greatest}),
+        )
 
         def slope_at(values: Array) -> Array:
             point[:, column] = values
             gradient, *shares = self.program({**arrays, **self.coordinates.unpack(point)})
             slope = self.coordinates.pack_slopes([gradient])[:, column]
-            possible = np.isfinite(shares[0] if self.coordinates.batch else shares[0].sum()) if shares else True
+            possible = (
+                np.isfinite(shares[0] if self.coordinates.batch else shares[0].sum()) if shares else True
+            )
             return np.where(possible, slope, np.nan)
 
         for column in range(self.coordinates.size):
-            point[:, column] = _summit(slope_at, point[:, column].copy(), least[:, column], greatest[:, column])
+            point[:, column] = _summit(
+                slope_at, point[:, column].copy(), least[:, column], greatest[:, column]
+            )
         return self.coordinates.unpack(point)
 
 
@@ -66,7 +74,10 @@ def _summit(slope_at: Callable[[Array], Array], start: Array, least: Array, grea
     while (past - climbing > 1).any():
         trial = np.minimum(climbing * 256 + 1, (climbing + past) // 2)
         rising = slope_after(trial) > 0
-        climbing, past = np.where(rising, trial, climbing), np.where(rising, past, np.maximum(trial, climbing + 1))
+        climbing, past = (
+            np.where(rising, trial, climbing),
+            np.where(rising, past, np.maximum(trial, climbing + 1)),
+        )
     # The corner itself has a slope between those of its two sides.
     here, beyond = slope_after(np.minimum(past, room)), slope_after(np.minimum(past + 1, room))
     return _float(origin + uphill * np.where((here > beyond) & (past < room), past, climbing))

@@ -59,7 +59,11 @@ class MStep:
     """`rewrite` may put sufficient statistics in place of the sums over the rows."""
 
     def __init__(
-        self, problem: Problem, updates: Sequence[Update], fixed: Collection[str] = (), rewrite: Rewriting = list
+        self,
+        problem: Problem,
+        updates: Sequence[Update],
+        fixed: Collection[str] = (),
+        rewrite: Rewriting = list,
     ) -> None:
         self.problem, self.rewrite = problem, rewrite
         self.free = [name for name in problem.unknowns if name not in fixed]
@@ -71,11 +75,15 @@ class MStep:
         self.closed = [name for name in closed if name not in smooth]
         self.program = Program(rewrite([closed[name] for name in self.closed]))
         searched = [name for name in self.free if name in rough and name not in closed]
-        self.needs_start = bool(smooth or searched or any(closed[n].node.inputs & {*self.free} for n in self.closed))
+        self.needs_start = bool(
+            smooth or searched or any(closed[n].node.inputs & {*self.free} for n in self.closed)
+        )
         self.searches = [KinkSearch(problem, self._objective, name) for name in searched]
         cornered = [search for search in self.searches if search.name not in problem.in_support]
         tied = sum(search.coordinates.size for search in cornered) > 1
-        self.smoothing = Smoothing(problem, self._objective, [search.name for search in cornered]) if tied else None
+        self.smoothing = (
+            Smoothing(problem, self._objective, [search.name for search in cornered]) if tied else None
+        )
         self.newton = Newton(problem, self._objective, smooth) if smooth else None
         self.value = Program([self._objective]) if searched else None
 

@@ -1,11 +1,12 @@
 """Newton's method on Q, for smooth parameters that have no closed form. Its steps do not depend on units."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from derive.errors import InputError
 from numeric.compiler import tensors as t
 from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.gradients import pull_back, separate_axes
@@ -15,10 +16,10 @@ from numeric.maximising.coordinates import Box, Constraints, Coordinates
 from numeric.maximising.domains import Regions, contains
 from numeric.problem import Problem
 
-MOST_STEPS = 200
+MOST_STEPS, MOST_COORDINATES = 200, 1500
 LONGEST_STEP = 2.0  # in the log of a bounded parameter
-# Gains in Q for each row of the data. Below the first, Q's rounding may hide a gain, so steps go untested.
-UNSEEN, NEGLIGIBLE = 1e-11, 1e-20
+# Gains in Q for each row of the data:
+UNSEEN = 1e-12  # rounding may hide this much
 NOT_WORTH_RUNNING_OFF = 1e-7  # such as Student's ν towards infinity, where Q is all rounding error
 
 
@@ -27,13 +28,26 @@ class Newton:
         self.constraints = Constraints(problem, names)
         variables, residuals = self.constraints.coordinates.variables, self.constraints.residuals
         self.multipliers = [t.variable(f"#multiplier {n}", r.axes) for n, r in enumerate(residuals)]
-        gradient = pull_back([(objective, t.constant(1)), *zip(residuals, self.multipliers, strict=True)], variables)
-        symmetric = [x for x, name in zip(variables, names, strict=True) if problem.declarations[name].domain.symmetric]
+        gradient = pull_back(
+            [(objective, t.constant(1)), *zip(residuals, self.multipliers, strict=True)], variables
+        )
+        symmetric = [
+            x for x, name in zip(variables, names, strict=True) if problem.declarations[name].domain.symmetric
+        ]
         paired = {axis for x in symmetric for axis in x.axes[-2:]}
-        batch = [] if residuals else [axis for axis in separate_axes(gradient, variables) if axis not in paired]
+        batch = (
+            [] if residuals else [axis for axis in separate_axes(gradient, variables) if axis not in paired]
+        )
         self.coordinates = Coordinates(problem, names, batch)
+        if self.coordinates.size > MOST_COORDINATES:
+            raise InputError(
+                f"{', '.join(names)} have no closed form, and {self.coordinates.size} numbers that must be found "
+                f"together. The limit is {MOST_COORDINATES}.\nUse fewer columns, or hold some parameters fixed."
+            )
         direction = Axis(self.coordinates.size)
-        tangents = [t.variable(f"#tangent {n}", [direction, *x.axes]) for n, x in zip(names, variables, strict=True)]
+        tangents = [
+            t.variable(f"#tangent {n}", [direction, *x.axes]) for n, x in zip(names, variables, strict=True)
+        ]
         gradient = [t.arranged(slope, x.axes) for slope, x in zip(gradient, variables, strict=True)]
         hessian = pull_back(list(zip(gradient, tangents, strict=True)), variables)
         hessian = [t.arranged(row, tangent.axes) for row, tangent in zip(hessian, tangents, strict=True)]
@@ -49,38 +63,30 @@ class Newton:
     def __call__(self, arrays: Mapping[str, Any], regions: Regions, rows: float) -> Arrays:
         """The maximiser, from the values that `arrays` holds. `rows` is the total weight of the data."""
         arrays, box = {**arrays, **self._tangents}, self.coordinates.box(regions)
-        point, last = self.constraints.restored(arrays, box, self.coordinates.pack(arrays)), np.inf
+        point = self.constraints.restored(arrays, box, self.coordinates.pack(arrays))
 
-        def value_at(trial: Array) -> float:
-            values = self.coordinates.unpack(trial)
-            return float(self.value({**arrays, **values})[0]) if contains(regions, values) else -np.inf
+        def first_above(floor: float, trials: Iterable[Array]) -> Array | None:
+            for trial in trials:
+                values = self.coordinates.unpack(trial)
+                if contains(regions, values) and self.value({**arrays, **values})[0] > floor:
+                    return trial
+            return None
 
-        for number in range(MOST_STEPS):
+        for _ in range(MOST_STEPS):
             value, gradient, hessian, normals = self._expansion(arrays, point)
-            if number == 0 and normals is None and (inner := _released(box, point, gradient, hessian)) is not None:
-                if value_at(inner) > value:
-                    point = inner
-                    continue
+            released = _released(box, point, gradient, hessian) if normals is None else []
+            if (inner := first_above(value, released)) is not None:
+                point = inner
+                continue
             step, gain = _step(box, point, gradient, hessian, normals, rows)
-            if not gain > NEGLIGIBLE * rows or last <= gain < UNSEEN * rows:
+            last = not gain > UNSEEN * rows  # convergence is quadratic, so nothing is left after this step
+            moves = (box.moved(point, step / 4**n) for n in range(1 if last else 25))
+            restored = (self.constraints.restored(arrays, box, moved) for moved in moves)
+            better = first_above(value - UNSEEN * rows * last, restored)
+            point = point if better is None else better
+            if last or better is None:
                 break
-            floor = value - UNSEEN * rows if gain < UNSEEN * rows else value
-            better = self._search(arrays, box, point, step, lambda trial, floor=floor: value_at(trial) > floor)  # type: ignore[misc]
-            if better is None:
-                break
-            point, last = better, gain
         return self.coordinates.unpack(point)
-
-    def _search(
-        self, arrays: Mapping[str, Any], box: Box, point: Array, step: Array, accept: Callable[[Array], bool]
-    ) -> Array | None:
-        for shrinking in range(30):
-            trial = self.constraints.restored(arrays, box, box.moved(point, step * 0.25**shrinking))
-            if np.array_equal(trial, point):
-                break
-            if accept(trial):
-                return trial
-        return None
 
     def _expansion(self, arrays: Mapping[str, Any], point: Array) -> tuple[float, Array, Array, Array | None]:
         """Q, the Lagrangian's first two derivatives, and the constraints' Jacobian."""
@@ -90,7 +96,9 @@ class Newton:
             given, start = {**arrays, **self.coordinates.unpack(point)}, 0
             for multiplier in self.multipliers:
                 size = int(np.prod(multiplier.node.shape))
-                given[str(multiplier.node.detail)] = multipliers[start : start + size].reshape(multiplier.node.shape)
+                given[str(multiplier.node.detail)] = multipliers[start : start + size].reshape(
+                    multiplier.node.shape
+                )
                 start += size
             value, *slopes = self.derivatives(given)
             gradient, hessian = map(self.coordinates.pack_slopes, (slopes[:count], slopes[count:]))
@@ -110,13 +118,13 @@ def _finite(array: Array) -> Array:
     return np.where(np.isfinite(array), array, 0.0)
 
 
-def _released(box: Box, point: Array, gradient: Array, hessian: Array) -> Array | None:
+def _released(box: Box, point: Array, gradient: Array, hessian: Array) -> list[Array]:
     """Entries that lie at a bound, moved off it where Q rises inwards. Steps in logs could never do that."""
     room = np.where(gradient > 0, box.high - point, point - box.low)
     behind = np.where(gradient > 0, point - box.low, box.high - point)
     move = np.minimum(_finite(abs(gradient / hessian.diagonal(0, 1, 2))), room / 2)
     stuck = behind < 1e-6 * move
-    return np.where(stuck, point + np.sign(gradient) * move / point.shape[1], point) if stuck.any() else None
+    return [np.where(stuck, point + np.sign(gradient) * move / point.shape[1], point)] if stuck.any() else []
 
 
 def _step(
@@ -130,7 +138,9 @@ def _step(
     diagonal += gradient * box.bend(point)
     scale = _finite(np.maximum(abs(diagonal), abs(gradient) * box.bounded / LONGEST_STEP) ** -0.5)
     towards_infinity = box.bounded & np.isinf(np.where(gradient > 0, box.high, box.low)) & (diagonal < 0)
-    running_off = towards_infinity & (abs(gradient) < NOT_WORTH_RUNNING_OFF * rows) & (abs(gradient) > -0.3 * diagonal)
+    running_off = (
+        towards_infinity & (abs(gradient) < NOT_WORTH_RUNNING_OFF * rows) & (abs(gradient) > -0.3 * diagonal)
+    )
     basis = np.eye(point.shape[1]) * np.where(running_off, 0, scale)[:, None, :]
     if normals is not None:
         _, sizes, directions = np.linalg.svd(_finite((normals * slope) @ basis[0]))

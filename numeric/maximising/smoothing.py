@@ -23,13 +23,19 @@ class Smoothing:
 
         def rounded(tensor: Tensor) -> Tensor:
             op, parts = tensor.node.op, tensor.parts()[0]
-            if op not in ("abs", "max", "min") or not tensor.node.by_row or tensor.node.inputs.isdisjoint(names):
+            if (
+                op not in ("abs", "max", "min")
+                or not tensor.node.by_row
+                or tensor.node.inputs.isdisjoint(names)
+            ):
                 return tensor
             gap = parts[0] if op == "abs" else parts[0] - parts[1]
             size = t.apply("abs", gap)
             mean = t.product(size, t.variable(t.WEIGHTS, gap.axes[-1:]), over=gap.axes)
             usual.append(mean / t.product(t.variable(t.WEIGHTS, gap.axes[-1:]), over=gap.axes))
-            size = t.apply("sqrt", t.apply("square", gap) + t.apply("square", t.variable(f"#width {len(usual)}")))
+            size = t.apply(
+                "sqrt", t.apply("square", gap) + t.apply("square", t.variable(f"#width {len(usual)}"))
+            )
             return size if op == "abs" else (parts[0] + parts[1] + size * (1 if op == "max" else -1)) * 0.5
 
         self.newton = Newton(problem, t.rewritten([objective], rounded)[0], names)

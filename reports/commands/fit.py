@@ -19,20 +19,32 @@ PATH = click.Path(path_type=Path)
 @click.command("fit")
 @click.argument("model_name", metavar="MODEL")
 @click.argument("path", metavar="DATA", type=PATH)
-@click.option("-k", "--components", metavar="K", help="How many components: 2, or a range such as 1-5 to choose by BIC.")
-@click.option("--columns", multiple=True, help="The columns to use: a,b or, by symbol, x=a,b. May be repeated.")
+@click.option(
+    "-k", "--components", metavar="K", help="How many components: 2, or a range such as 1-5 to choose by BIC."
+)
+@click.option(
+    "--columns", multiple=True, help="The columns to use: a,b or, by symbol, x=a,b. May be repeated."
+)
 @click.option("--weights", metavar="COLUMN", help="A column that says how often each row counts.")
 @click.option("--set", "constants", multiple=True, metavar="NAME=JSON", help="A constant: a=2 or c=[1,2].")
 @click.option("--start", type=PATH, help="Start from these parameters (JSON), with no restarts.")
-@click.option("--fix", multiple=True, metavar="NAME[=JSON]", help="Hold a parameter at its start, or at this value.")
+@click.option(
+    "--fix", multiple=True, metavar="NAME[=JSON]", help="Hold a parameter at its start, or at this value."
+)
 @click.option("--iterations", type=click.IntRange(0), help="Take exactly this many plain EM steps.")
-@click.option("--restarts", type=click.IntRange(1), default=10, show_default=True, help="How many starts to compare.")
+@click.option(
+    "--restarts", type=click.IntRange(1), default=10, show_default=True, help="How many starts to compare."
+)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the random starts.")
 @click.option("--separator", help="The table's separator, if it cannot be told.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The table's decimal mark, if it cannot be told.")
+@click.option(
+    "--decimal", type=click.Choice([".", ","]), help="The table's decimal mark, if it cannot be told."
+)
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--sheet", help="Which sheet of a workbook to read.")
-@click.option("-o", "--output", type=PATH, metavar="DIR", help="Write the parameters, responsibilities and a plot here.")
+@click.option(
+    "-o", "--output", type=PATH, metavar="DIR", help="Write the parameters, responsibilities and a plot here."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(model_name: str, path: Path, output: Path | None, as_json: bool, **options: Any) -> None:
     """Fit a model to a table of data, with the updates derived from it."""
@@ -83,7 +95,9 @@ def _components(text: str | None) -> Sequence[int] | int | None:
         return range(min(map(int, ends.groups())), max(map(int, ends.groups())) + 1)
     if re.fullmatch(r"\s*\d{1,9}\s*(,\s*\d{1,9}\s*)*", text):
         return [int(part) for part in text.split(",")] if "," in text else int(text)
-    raise InputError(f"-k {text}: this is no number of components.\nWrite 3, a range such as 1-5, or a list such as 2,4,8.")
+    raise InputError(
+        f"-k {text}: this is no number of components.\nWrite 3, a range such as 1-5, or a list such as 2,4,8."
+    )
 
 
 def assignments(option: str, texts: Sequence[str]) -> dict[str, Any]:
@@ -94,7 +108,9 @@ def assignments(option: str, texts: Sequence[str]) -> dict[str, Any]:
         try:
             values[name.strip().lstrip("\\")] = json.loads(re.sub(r"(?<!\d)\.(?=\d)", "0.", value))
         except (ValueError, RecursionError):
-            raise InputError(f"{option} {text}: the value is not JSON.\nWrite a=2, or for a list 'c=[1,2]'.") from None
+            raise InputError(
+                f"{option} {text}: the value is not JSON.\nWrite a=2, or for a list 'c=[1,2]'."
+            ) from None
     return values
 
 

@@ -49,7 +49,9 @@ def bind_table(
     candidates = [name for name in candidates if name not in taken]
     in_order = bool(offered) or not table.has_header
     if label in left and label not in candidates:
-        raise InputError(f"No column is named {label}, for the labels.\nSay which holds them: --columns {label}=NAME.")
+        raise InputError(
+            f"No column is named {label}, for the labels.\nSay which holds them: --columns {label}=NAME."
+        )
     example = " ".join(f"--columns {name}=NAME" for name in left) if len(left) > 1 else "--columns NAME"
     columns |= assign_columns(list(left.values()), candidates, f"Choose with {example}.", in_order)
     notes = [

@@ -30,10 +30,15 @@ class Column:
 
 
 def draw(
-    fit: Fit, data: Mapping[str, Any], names: Mapping[str, Sequence[str]] | None = None, weights: Array | None = None
+    fit: Fit,
+    data: Mapping[str, Any],
+    names: Mapping[str, Sequence[str]] | None = None,
+    weights: Array | None = None,
 ) -> Figure:
     """The data under the fitted density if one column varies, and else the rows coloured by component."""
-    with rc_context({"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}):
+    with rc_context(
+        {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
+    ):
         figure = Figure(figsize=(6.3, 3.8), layout="constrained")
         if len(fit.candidates) > 1:
             axes, side = figure.subplots(1, 2, width_ratios=(3, 1))
@@ -66,7 +71,12 @@ def _criterion(axes: Axes, fit: Fit) -> None:
 
 class Picture:
     def __init__(
-        self, axes: Axes, fit: Fit, data: Mapping[str, Any], names: Mapping[str, Sequence[str]], weights: Array | None
+        self,
+        axes: Axes,
+        fit: Fit,
+        data: Mapping[str, Any],
+        names: Mapping[str, Sequence[str]],
+        weights: Array | None,
     ) -> None:
         self.axes, self.fit, model = axes, fit, fit.model
         self.data = dict(data) if weights is None else take_rows(model, data, weights > 0)
@@ -74,8 +84,12 @@ class Picture:
         for symbol in model.data:
             name = bare_name(symbol)
             values = dense(self.data[name]).reshape(self.data[name].shape[0], -1)
-            labels = names.get(name) or [name + f"{n + 1}" * (values.shape[1] > 1) for n in range(values.shape[1])]
-            self.columns += [Column(name, n, label, symbol.domain.integer, values[:, n]) for n, label in enumerate(labels)]
+            labels = names.get(name) or [
+                name + f"{n + 1}" * (values.shape[1] > 1) for n in range(values.shape[1])
+            ]
+            self.columns += [
+                Column(name, n, label, symbol.domain.integer, values[:, n]) for n, label in enumerate(labels)
+            ]
         self.varying = [column for column in self.columns if np.ptp(column.values)] or self.columns[:1]
         self.weights = np.ones(len(self.columns[0].values)) if weights is None else weights[weights > 0]
         self.colours = colormaps["tab10" if fit.components <= 10 else "tab20"](np.arange(fit.components) % 20)
@@ -97,7 +111,7 @@ class Picture:
         values = column.values
         low, middle, high = values.min(), np.median(values), values.max()
         bars = column.integer and high - low < MOST_BARS
-        logarithmic = not bars and low > 0 and high > 30 * middle
+        logarithmic = bool(not bars and low > 0 and high > 30 * middle)
         count = int(np.clip(2 * np.sqrt(self.weights.sum()), 8, MOST_BARS))
         if bars:
             grid = np.arange(low, high + 1)
@@ -108,7 +122,9 @@ class Picture:
             ends = (low, high) if high > low else (low - 1, high + 1)
             edges, grid = spaced(*ends, count + 1), spaced(*ends, 600)
             grid = np.unique(grid.round()) if column.integer else grid
-            if np.array_equal(values, values.round()) and not logarithmic and high > low:  # no bar gets an extra value
+            if (
+                np.array_equal(values, values.round()) and not logarithmic and high > low
+            ):  # no bar gets an extra value
                 edges = np.arange(low - 0.5, high + (width := np.ceil((high - low) / count)), width)
         heights = np.histogram(values, edges, weights=self.weights)[0] / self.weights.sum()
         heights /= np.diff(np.log(edges) if logarithmic else edges)
@@ -121,7 +137,9 @@ class Picture:
         self.axes.set_ylim(0, min(self.axes.get_ylim()[1], 3 * heights.max()))
         if logarithmic:
             self.axes.set_xscale("log")
-        self.axes.set(xlabel=column.label, ylabel="probability" if bars else "density" + " of the log" * logarithmic)
+        self.axes.set(
+            xlabel=column.label, ylabel="probability" if bars else "density" + " of the log" * logarithmic
+        )
 
     def scatter(self, across: Array, up: Array, *labels: str) -> None:
         shown = slice(None, None, len(across) // MOST_POINTS + 1)
@@ -133,30 +151,51 @@ class Picture:
         self.axes.set(xlabel=labels[0], ylabel=labels[1])
 
     def contours(self, across: Column, up: Column) -> None:
-        """Where each component's log density is ½ and 2 below its peak: one and two deviations of a Gaussian."""
+        """Where each component's log density is ½ and 2 below its peak: one and two deviations of a Gaussian.
+
+        For two different symbols, such as a covariate and a response, the likeliest value of the second instead.
+        """
         if across.integer or up.integer:
             return
-        x, y = np.meshgrid(np.linspace(*self.axes.get_xlim(), 240), np.linspace(*self.axes.get_ylim(), 240))
-        for surface, colour in zip(self._log_joint((across, x.ravel()), (up, y.ravel())), self.colours, strict=True):
-            if np.isfinite(surface.max()):
+        x, y = np.meshgrid(np.linspace(*self.axes.get_xlim(), 240), np.linspace(*self.axes.get_ylim(), 800))
+        for surface, colour in zip(
+            self._log_joint((across, x.ravel()), (up, y.ravel())), self.colours, strict=True
+        ):
+            if across.symbol != up.symbol:
+                peaks = surface.reshape(x.shape).argmax(axis=0)
+                inside = (peaks > 0) & (peaks < len(y) - 1)
+                self.axes.plot(
+                    x[0], np.where(inside, y[peaks, 0], np.nan), color=colour, scalex=False, scaley=False
+                )
+            elif np.isfinite(surface.max()):
                 depth = np.maximum(surface - surface.max(), -50).reshape(x.shape)
-                self.axes.contour(x, y, depth, [-2, -0.5], colors=[colour], linewidths=0.8, linestyles="solid")
+                self.axes.contour(
+                    x, y, depth, [-2, -0.5], colors=[colour], linewidths=0.8, linestyles="solid"
+                )
 
     def projection(self) -> None:
-        points = np.column_stack([column.values[:: len(self.weights) // MOST_POINTS + 1] for column in self.varying])
+        points = np.column_stack(
+            [column.values[:: len(self.weights) // MOST_POINTS + 1] for column in self.varying]
+        )
         points = (points - points.mean(axis=0)) / np.array([column.values.std() for column in self.varying])
         across, up = np.linalg.svd(points, full_matrices=False)[2][:2] @ points.T
-        self.data = take_rows(self.fit.model, self.data, slice(None, None, len(self.weights) // MOST_POINTS + 1))
+        self.data = take_rows(
+            self.fit.model, self.data, slice(None, None, len(self.weights) // MOST_POINTS + 1)
+        )
         self.scatter(across, up, "first principal component", "second principal component")
 
     def profiles(self) -> None:
         """The mean of each column within each component."""
         shares = self.fit.responsibilities(self.data).T * self.weights
-        means = np.array([shares @ column.values for column in self.columns]) / np.maximum(shares.sum(axis=1), 1e-300)
+        means = np.array([shares @ column.values for column in self.columns]) / np.maximum(
+            shares.sum(axis=1), 1e-300
+        )
         image = self.axes.imshow(means.T, aspect="auto", cmap="Blues", interpolation="nearest")
         self.axes.figure.colorbar(image, label="mean within the component")
         self.axes.set_yticks(range(self.fit.components), self.labels)
         if len(self.columns) <= 30:
-            self.axes.set_xticks(range(len(self.columns)), [column.label for column in self.columns], rotation=45, ha="right")
+            self.axes.set_xticks(
+                range(len(self.columns)), [column.label for column in self.columns], rotation=45, ha="right"
+            )
         else:
             self.axes.set_xlabel("column")

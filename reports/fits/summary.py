@@ -41,9 +41,15 @@ def as_text(fit: Fit, bound: BoundTable) -> str:
     sources = "; ".join(f"{name} = {listed(columns)}" for name, columns in bound.columns.items())
     parts = [f"{fit.model.title}, k = {fit.components}\n{fit.rows:,.10g} rows: {sources}"]
     if len(fit.candidates) > 1:
-        choices = [[str(k), f"{bic:.3f}", "chosen" * (k == fit.components)] for k, bic in fit.candidates.items()]
+        choices = [
+            [str(k), f"{bic:.3f}", "chosen" * (k == fit.components)] for k, bic in fit.candidates.items()
+        ]
         parts.append(_aligned([["k", "BIC", ""], *choices]))
-    axes = {d.axes[1]: bound.columns[bare_name(d)] for d in fit.model.data if len(d.axes) == 2 and bound.table.has_header}
+    axes = {
+        d.axes[1]: bound.columns[bare_name(d)]
+        for d in fit.model.data
+        if len(d.axes) == 2 and bound.table.has_header
+    }
     rows = [row for declared in fit.model.unknowns for row in _rows(fit, declared, axes)]
     header = ["component", *map(str, range(1, fit.components + 1))]
     for first in range(1, fit.components + 1, ACROSS):
@@ -62,7 +68,9 @@ def _rows(fit: Fit, declared: Declaration, names: dict[Range, list[str]]) -> Ite
         values = np.broadcast_to(values[..., None], (*values.shape, fit.components))
     places = [at for at in np.ndindex(values.shape[:-1]) if not declared.domain.symmetric or at[-2] <= at[-1]]
     for place in places[:MOST_ENTRIES]:
-        entry = ", ".join(names[axis][n] if axis in names else str(n + 1) for axis, n in zip(axes, place, strict=True))
+        entry = ", ".join(
+            names[axis][n] if axis in names else str(n + 1) for axis, n in zip(axes, place, strict=True)
+        )
         yield [f"{name}[{entry}]" if entry else name, *_distinct_digits(values[place])]
     if len(places) > MOST_ENTRIES:
         yield [f"… {len(places) - MOST_ENTRIES:,} more, in --json", *[""] * fit.components]
@@ -85,7 +93,9 @@ def files(fit: Fit, bound: BoundTable) -> dict[str, str | bytes]:
     from reports.fits.plot import draw
 
     picture, table = BytesIO(), StringIO()
-    with warnings.catch_warnings(action="ignore"):  # an impossible row of weight 0, or a letter that no font has
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # an impossible row of weight 0, or a letter that no font has
         shares = fit.responsibilities(bound.data)
         draw(fit, bound.data, bound.columns, bound.weights).savefig(picture, format="png", dpi=160)
     header = ",".join(["row", "component", *(f"r_{k + 1}" for k in range(fit.components))])

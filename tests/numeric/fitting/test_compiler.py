@@ -50,14 +50,21 @@ FORMULAS = {
     r"[t > 0] \log [t > 0]": 0,
     r"\frac{\partial}{\partial a_k} \sum_l \log \Gamma(a_l)": digamma(a),
     r"\frac{\partial}{\partial S_k} \log \det S_k": np.linalg.inv(S),
-    r"\frac{\partial}{\partial A} \operatorname{tr}(A^{-1} S_1)": -(np.linalg.inv(A) @ S[0] @ np.linalg.inv(A)).T,
+    r"\frac{\partial}{\partial A} \operatorname{tr}(A^{-1} S_1)": -(
+        np.linalg.inv(A) @ S[0] @ np.linalg.inv(A)
+    ).T,
     r"\begin{bmatrix} t & \mu_1^\top \\ \mu_2 & A \end{bmatrix}": np.block([[t, mu[0]], [mu[1][:, None], A]]),
 }
 
 
 @pytest.mark.parametrize("latex", FORMULAS)
 def test_formula(latex):
-    assert_allclose(evaluate(parse_expression(latex, CONTEXT), VALUES, {"N": 7, "K": 2}), FORMULAS[latex], rtol=1e-10, atol=1e-12)
+    assert_allclose(
+        evaluate(parse_expression(latex, CONTEXT), VALUES, {"N": 7, "K": 2}),
+        FORMULAS[latex],
+        rtol=1e-10,
+        atol=1e-12,
+    )
 
 
 def test_an_endless_sum_is_refused():
@@ -79,5 +86,7 @@ def test_the_compiled_softmax_agrees_with_numpy(counts):
     logits[2, ::3] = -np.inf
     expected = logits.copy()
     logs = softmax(expected)
-    assert softmax_total(logits, counts) == pytest.approx(counts @ logs if counts.size else logs.sum(), rel=1e-13)
+    assert softmax_total(logits, counts) == pytest.approx(
+        counts @ logs if counts.size else logs.sum(), rel=1e-13
+    )
     assert_allclose(logits, expected, rtol=1e-14, atol=1e-307)

@@ -8,6 +8,7 @@ from numeric.fitting import Search, fit_mixture
 from numeric.formulas import Formulas
 from numeric.maximising.domains import contains, regions_of
 from numeric.maximising.guess import constrained
+from numeric.maximising.mstep import derived_updates
 from numeric.problem import problem_for, take_rows
 from numeric.simulation import random_problem
 
@@ -43,7 +44,8 @@ def test_the_fitter_takes_the_written_steps_and_counts_weights_as_repeats(model)
 
 def test_a_fit_from_nothing_climbs_past_the_truth(model):
     data, truth = random_problem(model, np.random.default_rng(3), rows=120, components=2)
-    fit = fit_mixture(model, data, len(truth[bare_name(model.weight)]), search=Search(2, most_steps=12))
+    steps = 8 if any(update.value is None for update in derived_updates(model)) else 60
+    fit = fit_mixture(model, data, len(truth[bare_name(model.weight)]), search=Search(2, most_steps=steps))
     assert not fit.collapsed, fit.warnings
     assert np.diff(fit.history).min(initial=0) > -1e-9
     assert fit.history[-1] > Formulas(model).objective(data, truth)

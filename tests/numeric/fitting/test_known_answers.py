@@ -29,11 +29,16 @@ def test_hasselblad(seed):
 
 def test_counts_as_weights_are_repeated_rows():
     rows = np.repeat(DEATHS, DAYS)
-    weighted, repeated = Mixture("poisson", 2).fit(DEATHS, sample_weight=DAYS), Mixture("poisson", 2).fit(rows)
+    weighted, repeated = (
+        Mixture("poisson", 2).fit(DEATHS, sample_weight=DAYS),
+        Mixture("poisson", 2).fit(rows),
+    )
     assert_allclose(weighted.parameters_["lambda"], repeated.parameters_["lambda"], rtol=1e-7)
     assert weighted.result_.bic == approx(3 * np.log(1096) + 2 * 1989.945860)
     for criterion in ("bic", "aic", "score"):
-        assert getattr(weighted, criterion)(DEATHS, sample_weight=DAYS) == approx(getattr(repeated, criterion)(rows))
+        assert getattr(weighted, criterion)(DEATHS, sample_weight=DAYS) == approx(
+            getattr(repeated, criterion)(rows)
+        )
 
 
 @pytest.mark.parametrize("name", GAUSSIANS)
@@ -82,7 +87,9 @@ def test_a_regression_with_hardly_any_noise_keeps_its_noise():
     X = rng.normal(size=(50, 2))
     y = X @ [3, -2] + 1e-8 * rng.normal(size=50)
     residual = np.linalg.lstsq(X, y)[1].item()
-    assert Mixture("regressions", 1).fit(X, y).parameters_["sigma"] == approx(np.sqrt(residual / 50), rel=1e-6)
+    assert Mixture("regressions", 1).fit(X, y).parameters_["sigma"] == approx(
+        np.sqrt(residual / 50), rel=1e-6
+    )
 
 
 @pytest.mark.parametrize(

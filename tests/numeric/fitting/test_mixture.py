@@ -61,19 +61,24 @@ def test_sparse_and_mapped_data_give_the_same_fit(name, tmp_path):
     bits = (np.random.default_rng(0).random((600, 40)) < np.repeat([0.2, 0.5], 300)[:, None]).astype(np.uint8)
     np.save(tmp_path / "bits.npy", bits)
     expected = Mixture(name, 2, iterations=3).fit(bits * 1.0).log_likelihood_
-    for form in (sparse.csr_matrix(bits), sparse.coo_array(bits), np.load(tmp_path / "bits.npy", mmap_mode="r")):
+    for form in (
+        sparse.csr_matrix(bits),
+        sparse.coo_array(bits),
+        np.load(tmp_path / "bits.npy", mmap_mode="r"),
+    ):
         assert Mixture(name, 2, iterations=3).fit(form).log_likelihood_ == approx(expected, rel=1e-12)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(("rows", "width"), [(20_000, 8), (2000, 48)])
 def test_many_blocks_give_scikit_learns_steps(rows, width):
     data = np.random.default_rng(0).normal(size=(rows, width))
     start = {"pi": [0.3, 0.7], "mu": data[:2] / 3, "Sigma": [np.eye(width)] * 2}
-    theirs = GaussianMixture(
+    peer = GaussianMixture(
         2, reg_covar=0, max_iter=2, init_params="random", weights_init=start["pi"], means_init=start["mu"],
         precisions_init=start["Sigma"],
-    ).fit(data)  # fmt: skip
+    )  # fmt: skip
+    with pytest.warns(UserWarning, match="did not converge"):
+        theirs = peer.fit(data)
     fit = Mixture("gaussian", start=start, iterations=2).fit(data)
     assert_allclose(fit.parameters_["Sigma"], theirs.covariances_, atol=1e-12)
     assert fit.log_likelihood_ == approx(theirs.score(data) * rows, rel=1e-12)
@@ -103,7 +108,7 @@ def test_labels_name_the_components():
     fit = Mixture("gaussian-semi-supervised").fit(X, labels)
     assert (fit.predict(X) == 2 - CLASSES).mean() > 0.98
     assert_allclose(fit.weights_, fit.predict_proba(X[20:]).mean(axis=0), rtol=1e-7)
-    with pytest.raises(InputError, match="row 1.*0 for an unlabelled row"):
+    with pytest.raises(InputError, match="(?s)row 1.*0 for an unlabelled row"):
         fit.fit(X, labels - 4)
 
 
@@ -134,7 +139,9 @@ def test_corners_and_edges_are_found_exactly(named):
     assert Mixture("laplace", 1).fit(rows).parameters_["mu"].item() == 2.7
     assert Mixture("uniform", 1).fit(rows).parameters_["b"].item() == 50
     assert Mixture(named("shifted-exponential"), 1).fit(rows).parameters_["a"].item() == 0.3
-    line = Mixture(named("median-regressions"), 1).fit([[1, 10], [1, 11], [1, 12], [1, 13], [1, 14]], [1, 3, 9, 7, 9])
+    line = Mixture(named("median-regressions"), 1).fit(
+        [[1, 10], [1, 11], [1, 12], [1, 13], [1, 14]], [1, 3, 9, 7, 9]
+    )
     assert_allclose(line.parameters_["w"], [[-19, 2]], rtol=1e-9)
 
 
