@@ -75,12 +75,16 @@ class Writer:
                 return s.Indicator((s.Relation("=" if head == "equal" else ">=", args[0], s.ZERO),))
             case "log", _:
                 sign = signs.bounds(atom.args[0])
-                size_of = args[0] if sign.low >= 0 else negate(args[0]) if sign.high <= 0 else s.Call("abs", args)
+                size_of = (
+                    args[0] if sign.low >= 0 else negate(args[0]) if sign.high <= 0 else s.Call("abs", args)
+                )
                 return s.Call("log", (size_of,))
             case "sum" | "prod" as operator, _:
                 return reduce(lambda body, index: s.BigOp(operator, index, body), indices, args[0])
             case "max" | "min" as extreme, _:
-                return s.BigOp(extreme, indices[0], args[0], (s.Relation("=", args[1], s.ONE),) * (args[1] != s.ONE))
+                return s.BigOp(
+                    extreme, indices[0], args[0], (s.Relation("=", args[1], s.ONE),) * (args[1] != s.ONE)
+                )
             case "opaque", _:
                 raise scope.Unsupported("an unknown function that the claim does not show")
         return s.Call(cast(s.Function, atom.head), args)

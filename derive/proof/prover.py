@@ -7,23 +7,25 @@ from derive.notation.syntax import Relation
 from derive.proof import kernel
 from derive.proof.kernel import Theorem
 from derive.proof.relations import ORDERS
-from derive.proof.search.tactics import tactics
-from derive.proof.search.tasks import Prover, first
+from derive.proof.search.instances import from_fact
+from derive.proof.search.tactics import by_algebra, tactics
+from derive.proof.search.tasks import DEEPEST, LINEAR, Prover, Task, first
 
-DEPTH = 3  # of lemmas within lemmas, and the like
 
-
-def prove(claim: Relation, facts: Sequence[Relation | Theorem] = ()) -> Theorem | None:
+def prove(
+    claim: Relation, facts: Sequence[Relation | Theorem] = (), *, depth: int = DEEPEST
+) -> Theorem | None:
     """A theorem with this claim whose hypotheses are among the facts, or None if none was found."""
     if claim.sign not in ORDERS:
         return None
     known = [fact if isinstance(fact, Theorem) else kernel.assume(fact) for fact in facts]
     known = [fact for fact in known if fact.claim.sign in ORDERS]
-    if theorem := kernel.algebra(claim, known):
+    prover = Prover(known, tactics)
+    task = Task(prover, claim, LINEAR)
+    if not (theorem := from_fact(task)) and (theorem := by_algebra(task)):
         return theorem
     if (conditions := definedness(claim)) is None:
         return None
-    prover = Prover([*known, *map(kernel.assume, conditions)], tactics)
-    prover.beyond_algebra.add(claim)
-    theorem = first(prover.attempt(claim, depth) for depth in range(1, DEPTH + 1))
+    prover.add(map(kernel.assume, conditions))
+    theorem = theorem or first(prover.attempt(claim, level) for level in range(LINEAR, depth + 1))
     return theorem and kernel.where_defined(claim, theorem)

@@ -80,7 +80,9 @@ def _continuous_at(value: Expr) -> list[Relation]:
 
 def _zero_like(expr: Expr) -> Expr:
     rows, columns = shape_of(expr)
-    return s.Mul((ZERO, *([s.Ones(rows)] if rows else []), *([s.Transpose(s.Ones(columns))] if columns else [])))
+    return s.Mul(
+        (ZERO, *([s.Ones(rows)] if rows else []), *([s.Transpose(s.Ones(columns))] if columns else []))
+    )
 
 
 def eventually(claim: Relation, start: int, search: Search) -> Theorem | None:
@@ -116,7 +118,9 @@ def _is_smooth(part: Node) -> bool:
             return function in _SMOOTH or function == "sqrt"
         case s.BigOp(operator, index):
             return operator in ("sum", "prod") and index.range.last != s.INFINITY
-    return isinstance(part, s.Symbol | s.Add | s.Neg | s.Mul | s.Div | s.Pow | s.Transpose | s.Entry | s.Shorthand)
+    return isinstance(
+        part, s.Symbol | s.Add | s.Neg | s.Mul | s.Div | s.Pow | s.Transpose | s.Entry | s.Shorthand
+    )
 
 
 def same_maximiser(

@@ -49,7 +49,9 @@ class _Blocks:
                 local = Index(fresh_name("j", self.taken), piece)
                 self.taken.add(local.name)
                 counted = piece.first == s.ONE or axis not in self.cuts
-                yield Place(number, local, plus(offset, local if counted else plus(minus(local, piece.first), s.ONE)))
+                yield Place(
+                    number, local, plus(offset, local if counted else plus(minus(local, piece.first), s.ONE))
+                )
             offset = plus(offset, length(piece) if piece else s.ONE)
 
     def entry(self, expr: Expr, row: Place | None, column: Place | None) -> Expr:

@@ -1,7 +1,7 @@
 """The textbook statements of lemmas.toml, and the rule that cites one."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -57,6 +57,8 @@ def lemma_statement(name: str) -> str:
         return f"{', '.join(rest)} and {last}" if rest else last
 
     entry = _entries()[name]
+    if "words" in entry:
+        return str(entry["words"])
     opening = f"Let {listed(entry['symbols'])}" if "symbols" in entry else ""
     opening += f", with {listed(entry['given'])}" if "given" in entry else ""
     return f"{opening}. Then {listed(entry['claims'])}." if opening else f"{listed(entry['claims'])}."
@@ -67,15 +69,21 @@ def lemma_forms(name: str) -> tuple[Lemma, ...]:
     entry = _entries()[name]
     context = _LETTERS.declare(*entry.get("symbols", ()))
     given = tuple(parse_relation(text, context) for text in entry.get("given", ()))
-    claims = (parse_relation(text, context) for text in entry["claims"])
-    return tuple(Lemma(name, context.declarations, given + each.where, replace(each, where=())) for each in claims)
+    claims = (parse_relation(text, context) for text in entry.get("claims", ()))
+    return tuple(
+        Lemma(name, context.declarations, given + each.where, replace(each, where=())) for each in claims
+    )
 
 
-def cite(lemma: Lemma, values: Mapping[str, Value], where: tuple[Relation, ...], search: Search) -> Theorem | None:
+def cite(
+    lemma: Lemma, values: Mapping[str, Value], where: tuple[Relation, ...], search: Search
+) -> Theorem | None:
     """A lemma at values that lie in its declared sets and meet its hypotheses."""
     if lemma not in lemma_forms(lemma.name) or not all(is_finite(value.body) for value in values.values()):
         return None
-    outer = {name for part in (*where, *(value.body for value in values.values())) for name in free_indices(part)}
+    outer = {
+        name for part in (*where, *(value.body for value in values.values())) for name in free_indices(part)
+    }
     parts = [part for relation in (lemma.claim, *lemma.hypotheses) for part in walk(relation)]
     premises = list(lemma.hypotheses)
     for size in dict.fromkeys(part for part in parts if isinstance(part, Size)):
@@ -84,16 +92,20 @@ def cite(lemma: Lemma, values: Mapping[str, Value], where: tuple[Relation, ...],
         premises.append(Relation("<=", s.number(size.least), size))
     for declared in dict.fromkeys(part.declaration for part in parts if isinstance(part, s.Symbol)):
         symbol = s.Symbol(declared, declared.indices)
-        if not _fits(values[declared.name], declared, Shape(*(put(axis, values, outer) for axis in declared.shape))):
+        if not _fits(
+            values[declared.name],
+            declared,
+            Shape(*(instantiated(axis, values, outer) for axis in declared.shape)),
+        ):
             return None
         premises += declared_bounds(symbol)
-    claim = replace(put(lemma.claim, values, outer), where=where)
-    premises = [put(premise, values, outer) for premise in premises]
+    claim = replace(instantiated(lemma.claim, values, outer), where=where)
+    premises = [instantiated(premise, values, outer) for premise in premises]
     bound = [fresh_name(index.name, outer) for index in _LETTERS.indices]
     return deduce(claim, lemma.name, premises, search, bound=bound, lemma=lemma.name)
 
 
-def put(node: N, values: Mapping[str, Value], taken: set[str]) -> N:
+def instantiated(node: N, values: Mapping[str, Value], taken: Collection[str]) -> N:
     """Part of a lemma with values for its sizes and symbols, and indices whose names are not taken."""
 
     def change(part: Any) -> Any:

@@ -1,6 +1,6 @@
 """Rules that hold of any relation: assumption, algebra, instances, rewriting, cases and induction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from derive.algebra.equations import follows
@@ -11,7 +11,18 @@ from derive.notation.syntax import Expr, Index, Node, Relation, Size
 from derive.notation.trees import free_indices, fresh_name, substitute, transform, walk
 from derive.proof.kernel.theorem import Search, Theorem, conclude, deduce, establish
 from derive.proof.relations import (
-    VARYING, bare, is_finite, is_whole, minus, mirrored, negation, plus, reach, replaced, under, within,
+    VARYING,
+    bare,
+    is_finite,
+    is_whole,
+    minus,
+    mirrored,
+    negation,
+    plus,
+    reach,
+    replaced,
+    under,
+    within,
 )  # fmt: skip
 
 Branch = tuple[Expr, tuple[Relation, ...]]
@@ -40,7 +51,7 @@ def algebra(claim: Relation, facts: Sequence[Theorem] = ()) -> Theorem | None:
 def mirror(claim: Relation, search: Search) -> Theorem | None:
     """b ≥ a says that a ≤ b."""
     theorems = establish([mirrored(claim)], search)
-    return theorems and conclude(claim, theorems[0].rule, theorems) or None
+    return (theorems and conclude(claim, theorems[0].rule, theorems)) or None
 
 
 def instance(
@@ -48,7 +59,9 @@ def instance(
 ) -> Theorem | None:
     """A fact at whole values of all its free indices, which lie in their ranges and meet its restrictions."""
     indices = free_indices(fact.claim)
-    if indices.keys() != values.keys() or not all(is_whole(v) and shape_of(v) == SCALAR for v in values.values()):
+    if indices.keys() != values.keys() or not all(
+        is_whole(v) and shape_of(v) == SCALAR for v in values.values()
+    ):
         return None
     symbolic = any(isinstance(part, s.Symbol) for value in values.values() for part in walk(value))
     if symbolic and any(isinstance(part, VARYING) for part in reach(fact.claim)):
@@ -144,7 +157,9 @@ def induction_on(claim: Relation, name: str) -> Induction | None:
     fixed = Size(fresh_name(name, taken), int(first.value))
     following = plus(fixed, s.ONE)
     hypotheses = (substitute(claim, {name: fixed}), *within(following, index.range)[1:])
-    return Induction(fixed, substitute(claim, {name: first}), hypotheses, substitute(claim, {name: following}))
+    return Induction(
+        fixed, substitute(claim, {name: first}), hypotheses, substitute(claim, {name: following})
+    )
 
 
 def induction(claim: Relation, name: str, search: Search) -> Theorem | None:
@@ -157,7 +172,10 @@ def induction(claim: Relation, name: str, search: Search) -> Theorem | None:
     axis = free_indices(claim)[name].range
     steps = s.Range(axis.first, axis.last if axis.last == s.INFINITY else minus(axis.last, s.ONE))
     hypotheses = [*base.hypotheses, *(each for each in step.hypotheses if each not in plan.hypotheses)]
-    conditions = [*base.side_conditions, *(_for_all(each, plan.fixed, name, steps) for each in step.side_conditions)]
+    conditions = [
+        *base.side_conditions,
+        *(_for_all(each, plan.fixed, name, steps) for each in step.side_conditions),
+    ]
     if any(_mentions(each, plan.fixed) for each in hypotheses + conditions):
         return None
     return conclude(claim, "induction", theorems, hypotheses=hypotheses, side_conditions=conditions)
@@ -172,6 +190,48 @@ def _mentions(node: Node, size: Size) -> bool:
     return any(isinstance(part, Size) and part.name == size.name for part in reach(node))
 
 
+def abstraction(
+    claim: Relation, facts: Sequence[Theorem], prove: Callable[[Relation, list[Relation]], Theorem | None]
+) -> Theorem | None:
+    """What follows whatever the defined symbols stand for follows with their definitions.
+
+    Not so for derivatives and the like, which depend on what varies inside a definition.
+    """
+    relations = [claim, *(fact.claim for fact in facts)]
+    parts = [part for relation in relations for part in walk(relation)]
+    defined = dict.fromkeys(
+        p.declaration for p in parts if isinstance(p, s.Symbol) and p.declaration.definition
+    )
+    free = {each: _unknown_like(each, f"?{n}") for n, each in enumerate(defined)}
+    if any(isinstance(part, VARYING) for part in parts):
+        return None
+    general, *given = (_renamed(relation, free) for relation in relations)
+    theorem = prove(general, given)
+    if theorem is None or not theorem.proves(general) or not set(theorem.hypotheses) <= set(given):
+        return None
+    used = [fact for fact, each in zip(facts, given, strict=True) if each in theorem.hypotheses]
+    back = {new: old for old, new in free.items()}
+    conditions = [_renamed(each, back) for each in theorem.side_conditions]
+    conditions += [each for fact in used for each in fact.side_conditions]
+    hypotheses = [each for fact in used for each in fact.hypotheses]
+    return conclude(claim, theorem.rule, [*used, theorem], hypotheses=hypotheses, side_conditions=conditions)
+
+
+def _unknown_like(defined: s.Declaration, mark: str) -> s.Declaration:
+    whole = not defined.shape and is_whole(s.Symbol(defined, defined.indices))
+    return replace(defined, domain=s.Domain(integer=whole), definition=None, mark=mark)
+
+
+def _renamed(relation: Relation, names: Mapping[s.Declaration, s.Declaration]) -> Relation:
+    def rename(part: Node) -> Node:
+        known = isinstance(part, s.Symbol) and part.declaration in names
+        return (
+            s.Symbol(names[part.declaration], part.indices) if known and isinstance(part, s.Symbol) else part
+        )
+
+    return transform(relation, rename)
+
+
 def where_defined(claim: Relation, theorem: Theorem) -> Theorem | None:
     """A claim is only made where it is defined, so those conditions are side conditions and no hypotheses."""
     if (conditions := definedness(claim)) is None or not theorem.proves(claim):
@@ -179,6 +239,11 @@ def where_defined(claim: Relation, theorem: Theorem) -> Theorem | None:
     hypotheses = [each for each in theorem.hypotheses if each not in conditions]
     conditions = (*conditions, *theorem.side_conditions)
     return conclude(claim, theorem.rule, [theorem], hypotheses=hypotheses, side_conditions=conditions)
+
+
+def defined(hypothesis: Relation) -> list[Theorem]:
+    """To suppose a relation is to suppose that its sides are defined."""
+    return [conclude(each, "hypothesis", hypotheses=[hypothesis]) for each in definedness(hypothesis) or ()]
 
 
 def discharge(theorem: Theorem, proof: Theorem) -> Theorem:

@@ -11,7 +11,16 @@ from derive.notation.syntax import ZERO, Comparison, Expr, Relation
 from derive.notation.trees import substitute
 from derive.proof.kernel.theorem import Search, Theorem, conclude, deduce
 from derive.proof.relations import (
-    ORDERS, ascending, bare, fresh_index, is_scalar, is_whole, opened, plus, slack, within,
+    ORDERS,
+    ascending,
+    bare,
+    fresh_index,
+    is_scalar,
+    is_whole,
+    opened,
+    plus,
+    slack,
+    within,
 )  # fmt: skip
 
 
@@ -163,7 +172,10 @@ def extremum(claim: Relation, search: Search) -> Theorem | None:
     body, conditions = opened(binder, index)
     if index.range.last == s.INFINITY:
         return None
-    premises = [Relation(claim.sign, body, claim.right, conditions), *within(index.range.first, index.range)[1:]]
+    premises = [
+        Relation(claim.sign, body, claim.right, conditions),
+        *within(index.range.first, index.range)[1:],
+    ]
     theorem = deduce(claim, "true of each term", premises, search, bound=[index.name])
     if theorem is None or not conditions:
         return theorem

@@ -14,7 +14,8 @@ from derive.notation.trees import free_indices, substitute
 from derive.proof import kernel
 from derive.proof.kernel import Search, Theorem
 from derive.proof.relations import is_finite, mentions
-from derive.proof.search.instances import fact_instances, from_lemma
+from derive.proof.search.citations import from_lemma
+from derive.proof.search.instances import fact_instances
 from derive.proof.search.matching import subterms
 from derive.proof.search.tasks import Tactic, Task, first
 
@@ -57,7 +58,9 @@ def _known_limit(task: Task, sequence: s.Limit) -> Expr | None:
 def by_limit_laws(task: Task) -> Theorem | None:
     sequence = task.claim.left
     assert isinstance(sequence, s.Limit)
-    moving = (term for term in subterms(sequence.body, binders=False) if sequence.index.name in free_indices(term))
+    moving = (
+        term for term in subterms(sequence.body, binders=False) if sequence.index.name in free_indices(term)
+    )
     limits = {term: _known_limit(task, replace(sequence, body=term)) for term in moving}
     known = {term: value for term, value in limits.items() if value is not None}
     return kernel.limit_laws(task.claim, known, task.deeper)
@@ -72,7 +75,7 @@ def by_equal_sequence(task: Task) -> Theorem | None:
         if fact.claim.left == sequence.body:
             other = replace(sequence, body=fact.claim.right)
             links = [Relation("=", sequence, other), Relation("=", other, task.claim.right)]
-            if theorem := kernel.transitivity(task.claim, links, task.deeper):
+            if theorem := kernel.transitivity(task.claim, links, task.same):
                 return theorem
     return None
 
@@ -89,7 +92,9 @@ def _free_of(task: Task, top: Expr) -> Search:
     """A search that uses no hypothesis on the variable, which must be free to take every value."""
     assert isinstance(top, s.ArgMax)
     declared = top.variable.declaration
-    facts = [fact for fact in task.prover.facts if not any(mentions(each, declared) for each in fact.hypotheses)]
+    facts = [
+        fact for fact in task.prover.facts if not any(mentions(each, declared) for each in fact.hypotheses)
+    ]
     prover = task.prover.with_facts(facts)
     return lambda claim: prover.attempt(claim, task.depth)
 

@@ -6,7 +6,6 @@ Each known inequality is a vector of coefficients, so are its multiples, and a l
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from itertools import combinations_with_replacement, islice
 
 from derive.algebra import forms as f
@@ -14,16 +13,19 @@ from derive.algebra import lowering, powers, scope, signs, sums
 from derive.algebra.inequalities import suppose
 from derive.algebra.inequalities_simplex import combination
 from derive.algebra.inequalities_trees import Writer
+from derive.lazy import lazy
 from derive.notation import syntax as s
+from derive.notation.building import multiply, subtract
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import ZERO, Expr, Relation
 from derive.notation.trees import free_indices
 from derive.proof import kernel
 from derive.proof.kernel import Product, Theorem
 from derive.proof.relations import ascending, bare, is_scalar, is_whole, plus, slack
-from derive.proof.search.instances import fact_instances, lemma_instances
+from derive.proof.search.citations import lemma_instances
+from derive.proof.search.instances import fact_instances
 from derive.proof.search.matching import subterms
-from derive.proof.search.tasks import Task, first, found
+from derive.proof.search.tasks import LINEAR, PRODUCTS, Task, first, found
 
 MOST_KNOWN = 40  # inequalities that are multiplied with each other
 MOST_COLUMNS = 1500
@@ -42,13 +44,17 @@ class Column:
     def __mul__(self, other: "Column") -> "Column":
         strict, vanishes = self.strict and other.strict, self.vanishes or other.vanishes
         return Column(
-            self.poly * other.poly, self.factors + other.factors, strict, vanishes, self.multiplier * other.multiplier
+            self.poly * other.poly,
+            self.factors + other.factors,
+            strict,
+            vanishes,
+            self.multiplier * other.multiplier,
         )
 
 
 def by_certificate(task: Task) -> Theorem | None:
     try:
-        with scope.entered(scope.Scope()):
+        with scope.entered(scope.Scope(align=False)):
             return _Workspace(task).search()
     except scope.Unsupported:
         return None
@@ -59,34 +65,66 @@ class _Workspace:
 
     def __init__(self, task: Task) -> None:
         self.task, self.claim = task, task.claim
-        self.values = suppose(task.claim, [fact.claim for fact in task.prover.facts])
+        self.values = suppose(task.claim, [fact.claim for fact in task.facts])
         self.target = lowering.lower(slack(task.claim), self.values)
         self.theorems: list[Theorem] = []
         self.known: dict[tuple[f.Poly, bool, bool], Column] = {}
         self.terms = list(task.terms)
+        self.divisors: list[Relation] = []  # that a denominator, or its negative, is positive
+        self.cited: set[Expr] = set()
 
-    @cached_property
+    @lazy
     def writer(self) -> Writer:
         return Writer(self.claim, self.values, self.task.terms)
 
     def search(self) -> Theorem | None:
-        """Each stage learns more and tries again."""
+        """Each stage learns more and tries again. Those that an earlier attempt went through are not solved."""
+        task = self.task
         if signs.bounds(self.target).negative and not self.claim.where:
             return None
-        self.learn(self.given(self.task.all_terms))
-        if theorem := self.solve(products=False):
+        self.learn(self.given(task.all_terms))
+        if task.earlier < LINEAR and (theorem := self.solve(products=False)):
             return theorem
-        if not self.task.depth:
+        if task.depth == LINEAR:
             return None
-        more = [term for theorem in self.theorems for term in subterms(bare(theorem.claim), binders=False)]
-        self.learn(self.given([term for term in dict.fromkeys(more) if term not in self.terms]))
+        self.learn(self.given(self.new_terms()))
         self.learn(self.squares())
-        if theorem := self.solve(products=True) or self.by_factors():
+        if task.earlier < PRODUCTS and (theorem := self.solve(products=True)):
             return theorem
-        for stage in self.signs_of_terms, self.sums, lambda: lemma_instances(self.task, self.comparable()):
-            if self.learn(stage()) and (theorem := self.solve(products=False) or self.solve(products=True)):
+        if theorem := self.by_factors():
+            return theorem
+        for stage in [self.signs_of_terms, self.sums, self.lemmas, self.lemmas][: task.depth + 1]:
+            learned = False
+            for news in stage():
+                if self.learn(news) and (learned := True) and (theorem := self.solve(products=False)):
+                    return theorem
+            if learned and (theorem := self.solve(products=True)):
                 return theorem
         return None
+
+    def new_terms(self) -> list[Expr]:
+        """The terms that what is known brings in."""
+        more = (term for theorem in self.theorems for term in subterms(bare(theorem.claim), binders=False))
+        return [term for term in dict.fromkeys(more) if term not in self.terms]
+
+    def lemmas(self) -> Iterator[list[Theorem]]:
+        """Instances of the lemmas for the terms that have had none, and then the bounds of their own terms."""
+        relations = [self.claim, *(theorem.claim for theorem in self.theorems)]
+        for terms in self.task.terms, [*self.terms]:
+            fresh = [term for term in terms if term not in self.cited]
+            self.cited.update(fresh)
+            for theorem in lemma_instances(self.task, fresh, terms, relations, self.may_help):
+                yield [theorem]
+        yield list(self.given(self.new_terms()))
+
+    def may_help(self, relation: Relation) -> bool:
+        """Whether an inequality says something, and is not turned against the claim wherever the two meet."""
+        try:
+            poly = lowering.lower(slack(relation), self.values)
+        except scope.Unsupported:
+            return False
+        shared = [c * self.target.terms[m] > 0 for m, c in poly.terms.items() if m and m in self.target.terms]
+        return poly.value is None and (any(shared) or not shared)
 
     def given(self, terms: Sequence[Expr]) -> Iterator[Theorem]:
         """What the restrictions, the facts and the declarations say of some terms."""
@@ -116,7 +154,9 @@ class _Workspace:
             self.theorems.append(theorem)
             column = Column(poly, (bare(theorem.claim),), relation.sign == "<", relation.sign == "=")
             if column.strict and is_whole(relation.left) and is_whole(relation.right):
-                column = Column(poly - 1, (Relation("<=", plus(relation.left, s.ONE), relation.right),), False)
+                column = Column(
+                    poly - 1, (Relation("<=", plus(relation.left, s.ONE), relation.right),), False
+                )
                 self.theorems += found([self.tightened(theorem, column.factors[0])])
             column = self.cleared(column)
             if column.poly.value is None or column.poly.value < column.strict:
@@ -125,42 +165,53 @@ class _Workspace:
 
     def tightened(self, strict: Theorem, weak: Relation) -> Theorem | None:
         """a + 1 ≤ b, from a < b in whole numbers."""
-        search = self.task.search(0, strict)
+        search = self.task.search(LINEAR, strict)
 
         def shifted(claim: Relation) -> Theorem | None:
-            return kernel.certificate(claim, Product(s.ONE, ()), [Product(s.ONE, (bare(strict.claim),))], search)
+            return kernel.certificate(
+                claim, Product(s.ONE, ()), [Product(s.ONE, (bare(strict.claim),))], search
+            )
 
         return kernel.integrality(replace(weak, where=self.claim.where), shifted)
 
     def cleared(self, column: Column) -> Column:
-        """The column times its denominators, where their signs are plain."""
+        """The column times those of its denominators whose signs are known."""
+        for positive in self.divisors:
+            c, monomial = powers.factored(lowering.lower(slack(positive), self.values))
+            if any(e < 0 and atom in dict(monomial) for each in column.poly.terms for atom, e in each):
+                column = _scaled(column, positive, c, monomial)
         below = tuple((atom, -e) for atom, e in powers.content(column.poly) if e < 0 and atom.head == "group")
         sign = signs.product_bounds(1, below)
         if not below or not (sign.positive or sign.negative):
             return column
         way = 1 if sign.positive else -1
-        positive = Relation("<", ZERO, self.writer.term(below, way))
-        poly = powers.divided(column.poly, tuple((atom, -e) for atom, e in below)) * way
-        return replace(column, poly=poly, factors=(*column.factors, positive))
+        return _scaled(column, Relation("<", ZERO, self.writer.term(below, way)), way, below)
 
     def solve(self, *, products: bool) -> Theorem | None:
         goal = self.cleared(Column(self.target, (), True))
         columns = list(islice(self.columns(goal.poly, products), MOST_COLUMNS))
+        self.task.prover.spend(len(columns))
         weights = _weights(goal.poly, columns, self.claim.sign == "<")
         if weights is None:
-            return self.vacuous(columns)
+            return None if products else self.vacuous(columns)
         return self.checked(self.claim, Product(s.ONE, goal.factors), weights)
 
     def vacuous(self, columns: Sequence[Column]) -> Theorem | None:
         """The restrictions contradict each other."""
         weights = _weights(f.ZERO, columns, True) if self.claim.where else None
         absurd = Relation("<", ZERO, ZERO)
-        theorem = weights and self.checked(replace(absurd, where=self.claim.where), Product(s.ONE, ()), weights)
-        return kernel.contradiction(self.claim, absurd, self.task.search(0, theorem)) if theorem else None
+        theorem = weights and self.checked(
+            replace(absurd, where=self.claim.where), Product(s.ONE, ()), weights
+        )
+        return (
+            kernel.contradiction(self.claim, absurd, self.task.search(LINEAR, theorem)) if theorem else None
+        )
 
-    def checked(self, claim: Relation, scale: Product, weights: Sequence[tuple[Column, Fraction]]) -> Theorem | None:
+    def checked(
+        self, claim: Relation, scale: Product, weights: Sequence[tuple[Column, Fraction]]
+    ) -> Theorem | None:
         terms = [self.product(column, weight) for column, weight in weights]
-        return kernel.certificate(claim, scale, terms, self.task.search(0, *self.theorems))
+        return kernel.certificate(claim, scale, terms, self.task.search(LINEAR, *self.theorems))
 
     def product(self, column: Column, weight: Fraction) -> Product:
         if column.vanishes:
@@ -185,72 +236,76 @@ class _Workspace:
         for root in _completed_squares(self.cleared(Column(self.target, (), True)).poly):
             yield from kernel.bounds(s.Pow(self.writer.tree(root), s.number(2)))
 
-    def signed(self, term: Expr, depth: int) -> Theorem | None:
-        """The strongest that can be shown of a term's sign."""
-        claims = ((sign, *sides) for sign in ("<", "<=") for sides in ((ZERO, term), (term, ZERO)))
-        return first(self.task.prover.attempt(self.task.relation(*claim), depth) for claim in claims)
+    def signed(self, term: Expr, depth: int, strict: bool = True) -> Theorem | None:
+        """The strongest that can be shown of a term's sign, by as short a search as will do."""
+        for level in dict.fromkeys((LINEAR, depth)):
+            for sides in (ZERO, term), (term, ZERO):
+                if weak := self.task.prover.attempt(self.task.relation("<=", *sides), level):
+                    wanted = strict and self.task.prover.attempt(self.task.relation("<", *sides), level)
+                    return wanted or weak
+        return None
 
     def by_factors(self) -> Theorem | None:
         """A product has the sign that its factors give it."""
-        common = powers.content(self.target) if len(self.target.terms) > 1 else ()
         shown = slack(self.claim)
         match shown.operand if isinstance(shown, s.Neg) else shown:
-            case s.Mul(parts) if all(shape_of(part) == SCALAR for part in parts):
-                pass
+            case s.Mul(parts) if len(scalars := [each for each in parts if shape_of(each) == SCALAR]) > 0:
+                matrices = [each for each in parts if each not in scalars]
+                parts = (*scalars, *([multiply(*matrices)] if matrices else []))
             case s.Div(numerator, denominator):
-                parts = (numerator, denominator)
-            case _ if common:
+                parts = (numerator, s.Pow(denominator, s.number(-1)))
+            case _ if len(self.target.terms) > 1 and (common := _common_factor(self.target)):
                 parts = (self.writer.term(common), self.writer.tree(powers.divided(self.target, common)))
             case _:
                 return None
-        theorems = [self.signed(part, self.task.depth - 1) for part in parts]
-        if not all(theorems):
+        theorems = []
+        for part in parts:
+            if len(parts) < 2 or not (theorem := self.signed(part, self.task.depth, self.claim.sign == "<")):
+                return None
+            theorems.append(theorem)
+        product = Product(s.ONE, tuple(bare(theorem.claim) for theorem in theorems))
+        if lowering.lower(subtract(product.value, shown), self.values) == self.target * -2:
             return None
-        self.theorems += found(theorems)
-        factors = [bare(theorem.claim) for theorem in found(theorems)]
-        scale = Product(s.ONE, (factors.pop(),) if isinstance(shown, s.Div) else ())
-        if isinstance(shown, s.Div):
-            factors += []
-        return kernel.certificate(self.claim, scale, [Product(s.ONE, tuple(factors))], self.task.search(0, *self.theorems))
+        return kernel.certificate(
+            self.claim, Product(s.ONE, ()), [product], self.task.search(LINEAR, *theorems)
+        )
 
-    def signs_of_terms(self) -> Iterator[Theorem]:
-        """The signs of powers, roots and sums, and of the denominators, where intervals do not tell them."""
-        for term in self.task.terms:
-            if isinstance(term, s.Pow | s.BigOp | s.Call | s.Entry) and shape_of(term) == SCALAR:
-                yield from found([self.signed(term, self.task.depth - 1)])
+    def signs_of_terms(self) -> Iterator[list[Theorem]]:
+        """The signs of denominators, powers, roots and sums, where intervals do not tell them."""
+        terms = self.task.terms
+        below = [term.denominator for term in terms if isinstance(term, s.Div)]
+        for term in dict.fromkeys([*below, *(each for each in terms if isinstance(each, s.Pow | s.BigOp))]):
+            if shape_of(term) != SCALAR or term == slack(self.claim):
+                continue
+            if signs.bounds(lowering.lower(term, self.values)).signed:
+                continue
+            if theorem := self.signed(term, self.task.depth if term in below else self.task.depth - 1):
+                if term in below and theorem.claim.sign == "<":
+                    self.divisors.append(bare(theorem.claim))
+                yield [theorem]
 
-    def comparable(self) -> list[Expr]:
-        """The terms, and f(f⁻¹(b)) for each b that a value of f is compared with."""
-        terms = list(self.terms)
-        for relation in (self.claim, *(theorem.claim for theorem in self.theorems)):
-            for term, other in (relation.left, relation.right), (relation.right, relation.left):
-                terms += _as_value_of(term, other)
-        return list(dict.fromkeys(terms))
-
-    def sums(self) -> Iterator[Theorem]:
+    def sums(self) -> Iterator[list[Theorem]]:
         """Sums over one range, joined into one whose terms are not negative."""
         totals = [column.poly for column in self.known.values() if column.vanishes]
-        for index, body in _joined_sums(self.target, totals):
+        for index, body in _joined_sums(self.cleared(Column(self.target, (), True)).poly, totals):
             named = self.writer.index(index)
             zero, total = (s.BigOp("sum", named, each) for each in (ZERO, self.writer.tree(body)))
             signs_wanted = dict.fromkeys([self.claim.sign, "<="] if self.claim.sign != "=" else ["="])
             claims = (self.task.relation(sign, zero, total) for sign in signs_wanted)
-            if theorem := first(kernel.termwise(claim, self.task.deeper) for claim in claims):
-                yield theorem
-                return
+            if theorem := first(kernel.termwise(claim, self.task.same) for claim in claims):
+                yield [theorem]
 
 
-def _as_value_of(term: Expr, other: Expr) -> list[Expr]:
-    match next((each for each in subterms(term, binders=False) if isinstance(each, s.Call)), None):
-        case s.Call("exp") as call if call in list(subterms(term, binders=False))[:1]:
-            return [s.Call("exp", (s.Call("log", (other,)),)), s.Call("log", (call,)), s.Call("log", (other,))]
-        case s.Call("log") as call if call == term:
-            return [s.Call("log", (s.Call("exp", (other,)),)), s.Call("exp", (call,)), s.Call("exp", (other,))]
-        case s.Call("sqrt") as call if term == call:
-            return [s.Call("sqrt", (s.Pow(other, s.number(2)),))]
-        case s.Call("sqrt") as call if isinstance(term, s.Mul) and term.factors[1:] == (call,):
-            return [s.Call("sqrt", (s.Pow(s.Div(other, term.factors[0]), s.number(2)),))]
-    return []
+def _common_factor(poly: f.Poly) -> f.Monomial:
+    """The powers that all terms share, if some may be zero or negative. The rest is left to `_multiples`."""
+    common = powers.content(poly)
+    return () if signs.product_bounds(1, common).nonzero else common
+
+
+def _scaled(column: Column, positive: Relation, c: f.Rational, monomial: f.Monomial) -> Column:
+    """The column times the slack of a strict inequality, which is c times the monomial."""
+    poly = powers.divided(column.poly, tuple((atom, -e) for atom, e in monomial)) * c
+    return replace(column, poly=poly, factors=(*column.factors, positive))
 
 
 def _both_ways(columns: Iterable[Column]) -> Iterator[Column]:
@@ -297,7 +352,9 @@ def _weights(target: f.Poly, columns: Sequence[Column], strict: bool) -> list[tu
 def _completed_squares(poly: f.Poly) -> Iterator[f.Poly]:
     """The roots of the squares that completing the square takes out, one leading term after another."""
     for _ in range(len(poly.terms)):
-        roots = [(monomial, root) for monomial, c in poly.terms.items() if c > 0 and (root := _root(monomial))]
+        roots = [
+            (monomial, root) for monomial, c in poly.terms.items() if c > 0 and (root := _root(monomial))
+        ]
         if not roots:
             return
         monomial, half = max(roots, key=lambda pair: (sum(e for _, e in pair[1]), pair[1]))
@@ -335,7 +392,12 @@ def _joined_sums(target: f.Poly, totals: Sequence[f.Poly]) -> Iterator[tuple[f.A
     for span in spans:
         index = f.new_index(*span)
         body, rest = _under_one_sum(target, index)
-        if rest and span[1] is not None:
+        if not body:
+            continue
+        nested = any(
+            own.span == span for atom in rest.all_atoms() if atom.head == "sum" for own in atom.bound
+        )
+        if rest and not nested and span[1] is not None:
             # What stands outside is spread over the terms: evenly, or by weights that are known to sum to 1.
             for total in totals:
                 weight, one = _under_one_sum(total, index)
@@ -350,7 +412,13 @@ def _under_one_sum(poly: f.Poly, index: f.Atom) -> tuple[f.Poly, f.Poly]:
     """The polynomial as Σ body + rest."""
     body, rest = f.ZERO, f.ZERO
     for monomial, c in poly.terms.items():
-        fits = [(a, own) for a, e in monomial if a.head == "sum" and e == 1 for own in a.bound if own.span == index.span]
+        fits = [
+            (a, own)
+            for a, e in monomial
+            if a.head == "sum" and e == 1
+            for own in a.bound
+            if own.span == index.span
+        ]
         if not fits:
             rest += f.Poly({monomial: c})
             continue

@@ -88,7 +88,7 @@ def match(pattern: Node, term: Node, values: Values, *, schematic: bool = False)
     match pattern, term:
         case s.Symbol(declared, indices), Expr() if schematic:
             yield from _match_symbol(declared, indices, term, values)
-        case (Index(name) | s.Size(name)), Expr() if schematic or isinstance(pattern, Index):
+        case ((Index(name) | s.Size(name)), Expr()) if schematic or isinstance(pattern, Index):
             yield from _bind(name, Value(tidied(term)), values)
         case s.Symbol(declared, indices), s.Symbol(other, others):
             if declared == other:
@@ -97,13 +97,15 @@ def match(pattern: Node, term: Node, values: Values, *, schematic: bool = False)
             yield from match(offset[0], add(term, negate(offset[1])), values)
         case s.Mul(parts), Expr() if schematic and all(shape_of(part) == SCALAR for part in parts):
             yield from _match_product(parts, term, values)
-        case (s.BigOp() | s.Limit()), (s.BigOp() | s.Limit()):
+        case ((s.BigOp() | s.Limit()), (s.BigOp() | s.Limit())):
             yield from _match_binder(pattern, term, values, schematic)
         case _ if head(pattern) == head(term):
             yield from match_all(children(pattern), children(term), values, schematic)
 
 
-def match_all(patterns: Sequence[Node], terms: Sequence[Node], values: Values, schematic: bool) -> Iterator[Values]:
+def match_all(
+    patterns: Sequence[Node], terms: Sequence[Node], values: Values, schematic: bool
+) -> Iterator[Values]:
     if not patterns or not terms:
         yield values
         return
@@ -128,7 +130,9 @@ def _offset(terms: tuple[Expr, ...]) -> tuple[Index, Expr] | None:
     return (moving[0], add(*rest)) if fixed and len(moving) == 1 and isinstance(moving[0], Index) else None
 
 
-def _match_symbol(declared: s.Declaration, indices: tuple[Expr, ...], term: Expr, values: Values) -> Iterator[Values]:
+def _match_symbol(
+    declared: s.Declaration, indices: tuple[Expr, ...], term: Expr, values: Values
+) -> Iterator[Values]:
     bound = [values.get(index.name) if isinstance(index, Index) else None for index in indices]
     names = tuple(each.body.name for each in bound if each and isinstance(each.body, Index))
     axes = shape_of(term).axes
@@ -143,7 +147,10 @@ def _match_product(parts: tuple[Expr, ...], term: Expr, values: Values) -> Itera
     if len(given) > MOST_FACTORS or any(shape_of(factor) != SCALAR for factor in given):
         given = (term,)
     for owners in product(range(len(parts)), repeat=len(given)):
-        shares = [multiply(*(f for f, owner in zip(given, owners, strict=True) if owner == at)) for at in range(len(parts))]
+        shares = [
+            multiply(*(f for f, owner in zip(given, owners, strict=True) if owner == at))
+            for at in range(len(parts))
+        ]
         yield from match_all(parts, shares, values, True)
 
 
@@ -156,5 +163,7 @@ def _match_binder(
     patterns, terms = [pattern.index.range, *children(pattern)[1:]], [term.index.range, *children(term)[1:]]
     for found in match_all(patterns, terms, {**values, name: Value(term.index)}, schematic):
         new = {key: value for key, value in found.items() if key != name and key not in values}
-        if not any(inner in free_indices(value.body) and inner not in value.indices for value in new.values()):
+        if not any(
+            inner in free_indices(value.body) and inner not in value.indices for value in new.values()
+        ):
             yield {**values, **new}

@@ -5,23 +5,25 @@ from dataclasses import replace
 
 from derive.errors import TooMuchWork
 from derive.notation import syntax as s
-from derive.notation.syntax import Expr
+from derive.notation.syntax import Expr, Relation
 from derive.notation.trees import children, free_indices
 from derive.proof import kernel
 from derive.proof.kernel import Theorem
-from derive.proof.relations import VARYING, bare, is_scalar, is_whole, mirrored
+from derive.proof.relations import VARYING, bare, is_scalar, mirrored
 from derive.proof.search import analysis
 from derive.proof.search.certificates import by_certificate
-from derive.proof.search.instances import fact_instances, from_fact, from_lemma
+from derive.proof.search.citations import from_lemma
+from derive.proof.search.instances import fact_instances, from_fact
 from derive.proof.search.matching import head, unfolded
-from derive.proof.search.tasks import Tactic, Task, first
+from derive.proof.search.tasks import LEMMAS, PRODUCTS, WORK_LIMIT, Tactic, Task, first
 
 
 def tactics(task: Task) -> Iterator[Tactic]:
     """The tactics that suit a claim, cheapest first."""
     claim = task.claim
     yield lambda _: kernel.restriction(claim)
-    yield from_fact
+    if task.earlier < PRODUCTS:
+        yield from_fact
     if claim.sign in (">", ">="):
         yield lambda _: kernel.mirror(claim, task.same)
     elif claim.sign == "=":
@@ -31,25 +33,24 @@ def tactics(task: Task) -> Iterator[Tactic]:
     else:
         yield by_algebra
         yield from _for_inequalities(task) if claim.sign != "!=" else _for_differences(task)
-    if task.depth and claim.sign not in (">", ">="):
+    if task.depth and claim.sign in ("=", "!="):
         yield by_cases
 
 
 def _for_equations(task: Task) -> Iterator[Tactic]:
     claim = task.claim
-    yield by_algebra
     if task.holds(s.Limit, s.ArgMax):
         yield from analysis.tactics(task)
+    yield by_algebra
     if not task.depth:
         return
-    if any(fact.claim.sign == "=" for fact in task.prover.facts):
-        yield with_instances
     if task.holds(s.Block, s.Limit) and not is_scalar(claim):
         yield lambda _: kernel.from_entries(claim, task.same)
     yield by_parts
+    yield with_instances
     bounded = any(each.sign != "=" for each in (*claim.where, *(fact.claim for fact in task.prover.facts)))
     if bounded and is_scalar(claim) and s.ZERO in (claim.left, claim.right):
-        yield lambda _: kernel.trichotomy(claim, ("<=", ">="), task.deeper)
+        yield lambda _: kernel.trichotomy(claim, ("<=", ">="), task.same)
 
 
 def _for_inequalities(task: Task) -> Iterator[Tactic]:
@@ -58,13 +59,14 @@ def _for_inequalities(task: Task) -> Iterator[Tactic]:
         yield lambda _: kernel.termwise(claim, task.same)
         yield lambda _: kernel.positivity(claim, task.deeper)
         yield by_extremum
+        yield by_cases
+        yield from_lemma
     yield by_certificate
     if not task.depth:
         return
     if claim.sign == "<" and any(fact.claim.sign == "!=" for fact in task.prover.facts):
         yield lambda _: kernel.trichotomy(claim, ("<=", "!="), task.deeper)
-    if is_whole(claim.left) and is_whole(claim.right):
-        yield lambda _: kernel.integrality(claim, task.deeper)
+    yield lambda _: kernel.integrality(claim, task.same)
     yield by_rewriting
 
 
@@ -78,26 +80,30 @@ def _for_differences(task: Task) -> Iterator[Tactic]:
 def by_algebra(task: Task) -> Theorem | None:
     """Within a larger search, an equation that takes too much work is only one that was not proved."""
     prover, claim = task.prover, task.claim
-    if claim in prover.beyond_algebra:
+    facts = [fact for fact in task.facts if claim.sign == "=" or fact.claim.sign != "="]
+    if task.depth < LEMMAS and _is_better_taken_apart(claim):
         return None
-    prover.beyond_algebra.add(claim)
+    if prover.beyond_algebra.get(claim, -1) == len(facts):
+        return None
+    prover.beyond_algebra[claim] = len(facts)
     try:
-        return kernel.algebra(claim, [fact for fact in prover.facts if claim.sign == "=" or fact.claim.sign != "="])
+        return kernel.algebra(claim, facts)
     except TooMuchWork:
-        task.prover.work += 100
+        prover.spend(WORK_LIMIT // 4)
         return None
+
+
+def _is_better_taken_apart(claim: Relation) -> bool:
+    """The algebra is slow to fail, and a limit is seldom its to find."""
+    return claim.sign == "=" and isinstance(claim.left, s.Limit) and claim.left != claim.right
 
 
 def with_instances(task: Task) -> Theorem | None:
-    """Give the algebra the facts at indices that it cannot see to be in range, and block by block."""
-    facts = task.prover.facts
-    equations = [fact for fact in task.prover.entry_facts if fact.claim.sign == "="]
-    indexed = (index for term in task.all_terms if isinstance(term, s.Symbol) for index in term.indices)
-    if all(isinstance(index, s.Index) for index in indexed) and not any(each.claim.where for each in equations):
-        return None
-    instances = [each for each in fact_instances(task, equations, task.all_terms) if each not in facts]
-    plain_facts = [fact for fact in facts if fact.claim.sign != "=" or not fact.claim.where]
-    return kernel.algebra(task.claim, [*instances, *plain_facts]) if instances else None
+    """Give the algebra the facts that have restrictions, at indices where these can be shown to be met."""
+    restricted = [fact for fact in task.facts if fact.claim.sign == "=" and fact.claim.where]
+    instances = list(fact_instances(task, restricted, task.all_terms))
+    others = [fact for fact in task.facts if fact not in restricted]
+    return kernel.algebra(task.claim, [*instances, *others]) if instances else None
 
 
 def by_parts(task: Task) -> Theorem | None:
@@ -118,7 +124,9 @@ def by_rewriting(task: Task) -> Theorem | None:
     equations = [fact for fact in reversed(task.prover.facts) if fact.claim.sign == "="]
     for fact in fact_instances(task, equations, task.terms):
         old, new = fact.claim.left, fact.claim.right
-        if old in task.terms and (theorem := kernel.rewrite(task.claim, old, new, task.search(task.depth - 1, fact))):
+        if old in task.terms and (
+            theorem := kernel.rewrite(task.claim, old, new, task.search(task.depth - 1, fact))
+        ):
             return theorem
     return None
 
@@ -138,7 +146,10 @@ def by_cases(task: Task) -> Theorem | None:
 
 def _restrictions(task: Task) -> Iterator[Expr]:
     for fact in reversed(task.prover.facts):
-        if len(fact.claim.where) == 1 and (fact.claim.left, fact.claim.right) == (task.claim.left, task.claim.right):
+        if len(fact.claim.where) == 1 and (fact.claim.left, fact.claim.right) == (
+            task.claim.left,
+            task.claim.right,
+        ):
             yield s.Indicator(fact.claim.where)
 
 
@@ -151,7 +162,11 @@ def by_extremum(task: Task) -> Theorem | None:
             theorem = kernel.extremum(replace(oriented, left=binder), task.same)
             if theorem:
                 restated = kernel.rewrite(oriented, side, binder, task.search(0, theorem))
-                return restated if oriented is claim else restated and kernel.mirror(claim, task.search(0, restated))
+                return (
+                    restated
+                    if oriented is claim
+                    else restated and kernel.mirror(claim, task.search(0, restated))
+                )
     return None
 
 

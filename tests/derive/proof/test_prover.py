@@ -14,7 +14,9 @@ CONTEXT = read_context(HERE / "context.toml")
 
 
 def lines(name):
-    return [line for line in (HERE / name).read_text(encoding="utf-8").splitlines() if not line.startswith("%")]
+    return [
+        line for line in (HERE / name).read_text(encoding="utf-8").splitlines() if not line.startswith("%")
+    ]
 
 
 def sequent(line):
