@@ -57,11 +57,14 @@ def _attempt(
         for fact in facts:
             with suppress(scope.Unsupported, ShapeError):
                 conditions[fact] = suppose(fact)
+        # A fact that could not be read to its end has given no side conditions, so nothing may rest on it.
+        if len(conditions) < len(facts):
+            return _attempt(claim, tuple(conditions))
         fixed, local = suppose_where(claim)
         own = assume_defined(claim, fixed=fixed)
         variables, goal, values = lowering.difference(claim, fixed)
         if claim.sign == "=":
-            given = (e for fact in conditions if goal and fact.sign == "=" for e in _equations(fact))
+            given = (e for fact in facts if goal and fact.sign == "=" for e in _equations(fact))
             equations = [*local, *given]
             sources = vanishes(variables, goal * _index_guard(claim, fixed), equations)
         else:
@@ -71,7 +74,7 @@ def _attempt(
             sources = Sources() if found.within(INTERVALS[claim.sign]) else None
         if sources is not None:
             used = tuple(fact for fact in facts if fact in sources | now.consulted)
-            needed = dict.fromkeys([*own, *(c for fact in used for c in conditions.get(fact, ()))])
+            needed = dict.fromkeys([*own, *(c for fact in used for c in conditions[fact])])
             return Justification(used, tuple(needed)), tuple(fact for fact in used if fact in sources)
     return None
 

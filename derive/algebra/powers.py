@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from fractions import Fraction
+from functools import lru_cache
 from math import floor, lcm
 
 from derive.algebra import forms as f
 from derive.algebra import scope, signs, sums
 
 Factors = tuple["f.Rational", "f.Monomial"]  # here a group may have a positive exponent
+Terms = tuple[tuple[tuple[int, ...], "f.Rational"], ...]  # the degrees and the coefficient of each
 LARGEST_BITS = 40_000  # of a number that is multiplied out
 
 
@@ -53,34 +55,36 @@ def _irreducible(poly: f.Poly) -> Factors:
     hard = any(e < 0 for _, e in exponents) or len(poly.terms) > 60 or max(e for _, e in exponents) > 24
     if hard or any(e == 1 and uses[atom] == 1 for atom, e in exponents):
         return _group(poly)
-    from sympy import QQ, ring
-
     atoms = sorted(uses)
     roots = [lcm(*(e.denominator for other, e in exponents if other == atom)) for atom in atoms]
     scope.spend(len(poly.terms) * len(atoms) ** 2)
-    field, *_ = ring([f"x{n}" for n in range(len(atoms))], QQ)
-    coefficients = {
-        tuple(int(dict(m).get(a, 0) * q) for a, q in zip(atoms, roots, strict=True)): QQ(
-            c.numerator, c.denominator
-        )
+    whole = (
+        (tuple(int(dict(m).get(atom, 0) * root) for atom, root in zip(atoms, roots, strict=True)), c)
         for m, c in poly.terms.items()
-    }
-    number, parts = field(coefficients).factor_list()
-    coefficient, factors = _rational(number), list[tuple[f.Atom, f.Rational]]()
+    )
+    coefficient, parts = _factor_list(tuple(sorted(whole)))
+    factors: f.Monomial = ()
     for part, multiplicity in parts:
-        c, found = _group(
-            f.total(
-                f.term(zip(atoms, map(Fraction, degrees, roots), strict=True), _rational(value))
-                for degrees, value in part.items()
-            )
-        )
+        terms = (f.term(zip(atoms, map(Fraction, degrees, roots), strict=True), c) for degrees, c in part)
+        c, [(group, _)] = _group(f.total(terms))
         coefficient *= c**multiplicity
-        factors += [(atom, e * multiplicity) for atom, e in found]
-    return coefficient, _merged(tuple(factors))
+        factors += ((group, multiplicity),)
+    return coefficient, _merged(factors)
 
 
-def _rational(number: Fraction) -> f.Rational:
-    return f.exact(Fraction(int(number.numerator), int(number.denominator)))
+@lru_cache(maxsize=1024)
+def _factor_list(terms: Terms) -> tuple[f.Rational, list[tuple[Terms, int]]]:
+    """SymPy's factorisation over the rationals."""
+    from sympy import QQ, ring
+
+    def rational(number: Fraction) -> f.Rational:
+        return f.exact(Fraction(int(number.numerator), int(number.denominator)))
+
+    polynomials, *_ = ring([f"x{n}" for n in range(len(terms[0][0]))], QQ)
+    number, parts = polynomials(
+        {degrees: QQ(c.numerator, c.denominator) for degrees, c in terms}
+    ).factor_list()
+    return rational(number), [(tuple((d, rational(c)) for d, c in part.items()), n) for part, n in parts]
 
 
 def _group(poly: f.Poly) -> Factors:
