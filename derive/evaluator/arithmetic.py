@@ -76,7 +76,7 @@ def whole(value: Value) -> int:
 
 def bounded(value: Value) -> Value:
     """The same number, as a float if it has grown long."""
-    return mpfr(value) if isinstance(value, int | mpq) and _length(value) > LONGEST else value
+    return mpfr(value) if type(value) in (int, mpq) and _length(value) > LONGEST else value
 
 
 def divide(numerator: Value, denominator: Value) -> Value:

@@ -75,17 +75,17 @@ def defined(variable: Variable, definition: Code, place: Code) -> Code:
         env[METER].spend(10)
         value = bounded(definition(env | dict(zip(variable.names, at, strict=False))))
         if len(at) > arity:
-            value = pick(value, _positions(at[arity:], table.spans(at[:arity])))
+            value = pick(value, positions(at[arity:], table.spans(at[:arity])))
         return value if type(table) is Shifts else value + table.shaped(at, table.__getitem__)
 
     return lambda env: value_at(env, place(env))
 
 
 def entry(operand: Code, spans: Sequence[Code], place: Code) -> Code:
-    return lambda env: pick(operand(env), _positions(place(env), [axis(env) for axis in spans]))
+    return lambda env: pick(operand(env), positions(place(env), [axis(env) for axis in spans]))
 
 
-def _positions(place: Place, spans: Sequence[range]) -> list[int]:
+def positions(place: Place, spans: Sequence[range]) -> list[int]:
     if len(place) > len(spans) or not all(index in axis for index, axis in zip(place, spans, strict=False)):
         raise OutOfRange(place)
     return [index - axis.start for index, axis in zip(place, spans, strict=False)]

@@ -54,7 +54,7 @@ def _descend(
 ) -> tuple[Vector, Vector, bool]:
     """Steps with one Jacobian, for as long as they do well."""
     for count in range(current_bits() // 4):
-        meter.spend(3 * len(x) * len(errors))
+        meter.spend(30 + 2 * len(x) * len(errors))
         step = [-dot(row, errors) for row in inverse]
         if max(map(abs, step)) <= epsilon(0.86) * max(1, *map(abs, x)):
             if max(map(abs, errors)) > epsilon(0.6):

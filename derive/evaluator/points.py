@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from derive.evaluator.arithmetic import Meter, Value
 from derive.evaluator.matrices import is_positive_definite
@@ -26,17 +28,29 @@ class Layout:
     )  # a key for each variable of a fact
     kept: frozenset[Statement] = frozenset()  # the facts that the rules meet wherever the point moves
 
+    @cached_property
+    def sources(self) -> dict[Variable, set[Variable]]:
+        """Each variable, and all that its rules and its declared set draw on."""
+        found = {}
+        for variable in self.variables:
+            reached = [variable]
+            for each in reached:
+                direct = {v for rule in self.rules.get(each, ()) for v in rule.sources} | each.reads
+                reached += [v for v in direct if type(v) is Variable and v not in reached]
+            found[variable] = set(reached)
+        return found
+
 
 class Point:
     def __init__(
-        self, layout: Layout, world: World, meter: Meter, chosen: Values, known: Values = {}
+        self, layout: Layout, world: World, meter: Meter, chosen: Values, known: Values | None = None
     ) -> None:
         """`known` holds what the tables would work out anyway."""
         self.layout, self.world, self.meter, self.chosen = layout, world, meter, chosen
         self.env: Env = {"#" + name: size for name, size in world.sizes} | {METER: meter, MEMO: {}}
         for variable in layout.variables:
             table = self.env[variable] = self._table(variable)
-            if variable in known:
+            if known and variable in known:
                 table.update(known[variable])
 
     def _table(self, variable: Variable) -> Table:
@@ -53,12 +67,12 @@ class Point:
         for variable in touched:
             news = {place: value for (owner, place), value in changes.items() if owner is variable}
             chosen[variable] = {**chosen.get(variable, {}), **news}
-        self.meter.spend(20 + len(changes))
-        point = Point(replace(self.layout, variables=()), self.world, self.meter, chosen)
-        point.layout, point.env[MEMO] = self.layout, self.env[MEMO]
+        self.meter.spend(30 + 10 * len(self.layout.variables) + 4 * len(changes))
+        point = copy(self)
+        point.chosen, point.env = chosen, self.env.copy()
         for variable in self.layout.variables:
-            stale = variable in touched or self.layout.rules.get(variable) or not variable.static
-            point.env[variable] = point._table(variable) if stale else self.env[variable]
+            if not touched.isdisjoint(self.layout.sources[variable]):
+                point.env[variable] = point._table(variable)
         return point
 
     def afresh(self) -> Point:

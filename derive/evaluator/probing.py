@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from derive.errors import TooMuchWork
-from derive.evaluator.arithmetic import Meter, Undefined, precision
+from derive.evaluator.arithmetic import Infeasible, Meter, Undefined, precision
 from derive.evaluator.comparing import Claim
 from derive.evaluator.compiler import Trait
 from derive.evaluator.counterexamples import describe
@@ -17,7 +17,7 @@ from derive.notation.syntax import BigOp, Integral, Limit, Opaque, Relation, Sho
 from derive.notation.trees import walk
 from derive.proof.verdicts import Counterexample
 
-_UNWORKABLE = (ArithmeticError, ShapeError, TooMuchWork, RecursionError)
+_UNWORKABLE = (ArithmeticError, Infeasible, ShapeError, TooMuchWork, RecursionError)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """Facts that can be met by construction, as rules that give the entries of a variable."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from derive.evaluator.arithmetic import Infeasible, OutOfRange, Undefined, Value, bounded, divide, whole
-from derive.evaluator.closures import memoised
+from derive.evaluator.closures import memoised, positions
 from derive.evaluator.compiler import Compiler, variable_of
 from derive.evaluator.matrices import diagonal, dot, from_rows, pick
 from derive.evaluator.statements import HORIZON, Statement
-from derive.evaluator.tables import ENDLESS, METER, Code, Drawn, Env, Place, Variable, World
+from derive.evaluator.tables import METER, Code, Drawn, Env, Place, Variable, World
 from derive.notation import syntax as s
 from derive.notation.trees import free_indices
 
@@ -21,6 +21,7 @@ class Rule:
     arity: int
     sources: frozenset[Variable]
     recurrent: bool  # it gives one term of a sequence, so it may read others
+    complete: bool  # it gives every entry
 
 
 class Ruled(Drawn):
@@ -34,14 +35,13 @@ class Ruled(Drawn):
         self.pending: set[Place] = set()
 
     def find(self, place: Place, draw: Callable[[Place], Value]) -> Value:
-        spans = self.layout[0] if self.layout else self.spans(place)
-        if any(span.stop == ENDLESS and n > HORIZON for n, span in zip(place, spans, strict=False)):
+        if self.variable.endless and self._is_past_the_horizon(place):
             raise OutOfRange(place)
         if place in self.pending:
             raise Undefined("a value is given in terms of itself")
         self.pending.add(place)
         try:
-            value = next(self._apply_rules(place), None)
+            value = self._by_rule(place)
         finally:
             self.pending.remove(place)
         if value is None:
@@ -50,18 +50,21 @@ class Ruled(Drawn):
             raise Undefined("a value falls outside its declared set")
         return value
 
-    def _apply_rules(self, place: Place) -> Iterator[Value]:
+    def _is_past_the_horizon(self, place: Place) -> bool:
+        axes = zip(place, self.variable.declaration.axes, strict=True)
+        return any(axis.last == s.INFINITY and index > HORIZON for index, axis in axes)
+
+    def _by_rule(self, place: Place) -> Value:
         for rule in self.rules:
             if (scope := rule.match(self.env, place)) is not None:
                 try:
                     value = rule.value(scope)
                 except OutOfRange:
                     continue
-                if rest := place[rule.arity :]:
-                    spans = self.spans(place[: rule.arity])
-                    positions = [index - span.start for index, span in zip(rest, spans, strict=True)]
-                    value = value if value == 0 else pick(value, positions)
-                yield bounded(value)
+                if (rest := place[rule.arity :]) and value != 0:
+                    value = pick(value, positions(rest, self.spans(place[: rule.arity])))
+                return bounded(value)
+        return None
 
 
 def find_rules(facts: Sequence[Statement]) -> dict[Statement, Rule]:
@@ -78,6 +81,8 @@ def find_rules(facts: Sequence[Statement]) -> dict[Statement, Rule]:
 
 
 def _fits(rule: Rule, rules: Sequence[Rule]) -> bool:
+    if any(other.variable is rule.variable and other.complete for other in rules):
+        return False
     if rule.recurrent:
         return True
     reached, pending = set(rule.sources), list(rule.sources)
@@ -116,8 +121,18 @@ def _rule(target: s.Expr, value: Callable[[Compiler], Code], where: Sequence[s.R
 
     sources = frozenset(key for key in compiler.reads if type(key) is Variable)
     recurrent = any(not isinstance(slot, s.Index) for slot in target.indices)
-    code = memoised(code, [*compiler.free, *sources])
-    return Rule(variable_of(target.declaration), match, code, len(slots), sources, recurrent)
+    axes = target.declaration.axes
+    ranges = tuple(slot.range if isinstance(slot, s.Index) else None for slot in target.indices)
+    complete = ranges == axes[: len(slots)] and len(names) == len(slots) and not where
+    order = [name for name, _ in slots]
+
+    def match_any(env: Env, place: Place) -> Env:
+        return env | dict(zip(order, place, strict=False))
+
+    code = memoised(code, [*compiler.free, *sources]) if len(slots) < len(axes) else code
+    variable = variable_of(target.declaration)
+    complete = complete and not variable.endless
+    return Rule(variable, match_any if complete else match, code, len(slots), sources, recurrent, complete)
 
 
 def _assignment(equation: s.Relation) -> Rule | None:
@@ -145,7 +160,19 @@ def _normalisation(equation: s.Relation) -> Rule | None:
     for index in indices:
         total = s.BigOp("sum", index, total)
     share = s.Div(s.Mul((equation.right, s.Symbol(weights, body.indices))), total)
-    return _rule(body, lambda compiler: compiler(share), equation.where)
+    lonely = declared.domain.high_open and declared.domain.high == equation.right
+
+    def value(compiler: Compiler) -> Code:
+        code, spans = compiler(share), [compiler.span(index.range) for index in indices]
+
+        def run(env: Env) -> Value:
+            if lonely and all(len(span(env)) == 1 for span in spans):
+                raise Infeasible("a single share would be the whole")
+            return code(env)
+
+        return run
+
+    return _rule(body, value, equation.where)
 
 
 def _orthonormal(equation: s.Relation) -> Rule | None:

@@ -8,7 +8,7 @@ from random import Random
 from gmpy2 import mpq
 
 from derive.errors import TooMuchWork
-from derive.evaluator.arithmetic import Meter, Value, divide
+from derive.evaluator.arithmetic import Infeasible, Meter, Value, divide
 from derive.evaluator.calculus import magnitude
 from derive.evaluator.comparing import Claim, Outcome, Violation
 from derive.evaluator.compiler import Trait
@@ -42,9 +42,9 @@ EXTRAS = (
 )
 POINT_WORK = 500_000  # for one point
 LARGE_WORK = 20_000  # for one point at large sizes, once the claim has held at another
-EFFORTS = (150_000, 30_000, 8_000)  # for solving the facts at one point, by how many points have held
+EFFORTS = (150_000, 20_000, 4_000)  # for solving the facts at one point, by how many points have held
 INSTANCES_WORK = 2_000  # at one point; past it, further values of the free indices are passed over
-ENOUGH = 40_000  # in all, once two points have held
+ENOUGH = 20_000  # in all, once two points have held
 HOPELESS = 600_000  # in all
 EXTRA_WORK = 8_000  # for the extras, and again for climbing
 
@@ -53,6 +53,8 @@ class Search:
     def __init__(self, claim: Claim, facts: Group) -> None:
         self.claim = claim
         self.sampler = Sampler(claim.variables, claim.sizes, facts)
+        equations = tuple(fact for fact in facts if fact.sign == "=" or not fact.unknowns)
+        self.loose = Sampler(claim.variables, self.sampler.sizes, equations) if equations != facts and claim.sign == "=" else None
         self.held = 0  # points at which the claim was defined, and held
         self.sampled = self.tied = self.doubts = self.spent = 0
         self.too_large = False
@@ -61,29 +63,39 @@ class Search:
 
     @property
     def work(self) -> int:
-        return self.spent + self.sampler.work
+        return self.spent + self.sampler.work + (self.loose.work if self.loose else 0)
 
     def run(self) -> Violation | None:
         for seed, (scale, style) in self._schedule():
             limit = {Scale.LARGE: LARGE_WORK, Scale.FAR: INSTANCES_WORK}.get(scale, POINT_WORK)
             style = Style.PLAIN if self.claim.rough else style
-            point = self.sampler.draw(scale, style, seed, Meter(limit), EFFORTS[min(self.held, 2)])
+            effort = EFFORTS[min(self.held, 2)]
+            if self.held and self.loose and self._settled_by(self.loose.draw(scale, style, seed, Meter(limit), effort)):
+                continue
+            point = self.sampler.draw(scale, style, seed, Meter(limit), effort)
             if point and (violation := self._try(point)):
                 return violation
         return self._climb() if self.closest else None
+
+    def _settled_by(self, point: Point | None) -> bool:
+        """An equation that holds where only the equations are met saves meeting the inequalities."""
+        held, doubts = self.held, self.doubts
+        failed = point and self._try(point, self.loose)
+        self.doubts, doubted = doubts, self.doubts > doubts
+        return not failed and not doubted and (self.held > held or held > 2)
 
     def _schedule(self) -> Iterator[tuple[int, tuple[Scale, Style]]]:
         claim = self.claim
         if not claim.variables and not claim.sizes:
             yield 0, BASICS[0]
             return
-        for seed, kind in enumerate(BASICS):
+        for seed, kind in sorted(enumerate(BASICS), key=lambda item: self.sampler.solves and item[0] == 1):
             if self._goes_on():
                 yield seed, kind
         rounds = 6 if claim.sign != "=" else 3 if Trait.PIECEWISE in claim.reads or self.sampler.solves else 0
         start = self.work
         for turn in range(4 if claim.rough else 6 * len(EXTRAS)):
-            searched = turn >= rounds * len(EXTRAS) or self.work - start > EXTRA_WORK
+            searched = turn >= rounds * len(EXTRAS) or self.work - start > EXTRA_WORK // (1 + 2 * (claim.sign == "="))
             if not self._goes_on() or (searched and self.held >= 3):
                 return
             yield len(BASICS) + turn, EXTRAS[turn % len(EXTRAS)]
@@ -91,13 +103,13 @@ class Search:
     def _goes_on(self) -> bool:
         return self.work < (ENOUGH if self.held >= 2 else HOPELESS // 3 if self.held else HOPELESS)
 
-    def _try(self, point: Point) -> Violation | None:
+    def _try(self, point: Point, sampler: Sampler | None = None) -> Violation | None:
         self.sampled += 1
         outcomes = []
-        claim = self.claim.by_entry if point.world.seed > 1 and point.world.style is Style.PLAIN else self.claim
+        claim = self.claim.by_entry if self.held and point.world.style is Style.PLAIN else self.claim
         try:
             for instance in claim.instances(point.env, self._terms(point)):
-                outcome, violation = self._try_instance(claim, point, instance)
+                outcome, violation = self._try_instance(claim, point, instance, sampler or self.sampler)
                 if violation:
                     return violation
                 outcomes.append(outcome)
@@ -105,7 +117,7 @@ class Search:
                     break
         except TooMuchWork:
             self.too_large = True
-        except ArithmeticError:
+        except (ArithmeticError, Infeasible):
             pass
         finally:
             self.spent += point.meter.used + 100
@@ -121,7 +133,7 @@ class Search:
         """How many terms of a sequence are tried."""
         return 5 if self.claim.variables and point.world.style is not Style.WIDE else 40
 
-    def _try_instance(self, claim: Claim, point: Point, instance: Instance) -> tuple[Outcome, Violation | None]:
+    def _try_instance(self, claim: Claim, point: Point, instance: Instance, sampler: Sampler) -> tuple[Outcome, Violation | None]:
         try:
             left, right = claim.sides(point.env | instance)
             excess = claim.excess(left, right)
@@ -131,10 +143,10 @@ class Search:
                 self.witness = self.witness or Violation(point, instance, left, right)
                 return Outcome.HOLDS, None
             point.meter.limit += POINT_WORK * (excess > 0)
-            outcome = claim.judge(point, instance, excess, self.sampler)
+            outcome = claim.judge(point, instance, excess, sampler)
         except ArithmeticError:
             return Outcome.UNCLEAR, None
-        if outcome is Outcome.FAILS and self.sampler.allows(point.world.sizes):
+        if outcome is Outcome.FAILS and sampler.allows(point.world.sizes):
             return outcome, Violation(point, instance, left, right)
         self.doubts += outcome is not Outcome.HOLDS and point.world.seed < 2 and excess > 0
         return outcome, None
@@ -162,7 +174,7 @@ class Search:
                         trial = redrawn(point, entry, random.choice((Style.PLAIN, Style.WIDE)), random)
                     settled = settle(trial, self.sampler.facts)
                     applies = settled and instance in self.claim.instances(settled.env, 40)
-                    if settled and applies and (violation := self._try_instance(self.claim, settled, instance)[1]):
+                    if settled and applies and (violation := self._try_instance(self.claim, settled, instance, self.sampler)[1]):
                         return violation
         return None
 

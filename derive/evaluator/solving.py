@@ -1,16 +1,21 @@
 """Moving a point until it meets the facts that no rule meets for it."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from random import Random
+
+from gmpy2 import mpq
 
 from derive.evaluator.arithmetic import Undefined, Value
 from derive.evaluator.draws import Style
+from derive.evaluator.linear import linear_root
 from derive.evaluator.matrices import is_positive_definite
 from derive.evaluator.newton import find_root
 from derive.evaluator.points import Entry, Point
 from derive.evaluator.statements import Instance, Statement
 from derive.evaluator.tables import Env, Variable
 from derive.notation import syntax as s
+from derive.notation.shapes import shape_of
 from derive.notation.trees import walk
 
 Demand = tuple[Statement, Instance]
@@ -96,9 +101,10 @@ def _wander(
     """Redraw one entry at a time, keeping what does no harm, until an inequality is met or an equation defined."""
     fact, instance = demand
     shortfall = _shortfall(point, demand)
-    for attempt in range(30 + 4 * min(len(entries), 40)):
-        styles = [point.world.style, Style.UNIT, Style.PLAIN] + [Style.WIDE] * (attempt // 8)
-        trial = redrawn(point, random.choice(entries), random.choice(styles), random)
+    groups = _by_variable(entries)
+    for attempt in range(20 + 4 * min(len(entries), 40)):
+        styles = [point.world.style, Style.UNIT, Style.PLAIN] + [Style.WIDE] * (attempt // 3)
+        trial = redrawn(point, random.choice(random.choice(groups)), random.choice(styles), random)
         after = _shortfall(trial, demand)
         if shortfall is None or (after is not None and after <= shortfall):
             point, shortfall = trial, after
@@ -119,6 +125,13 @@ def redrawn(point: Point, entry: Entry, style: Style, random: Random) -> Point:
         return point
 
 
+def _by_variable(entries: Sequence[Entry]) -> list[list[Entry]]:
+    groups: dict[Variable, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry[0], []).append(entry)
+    return list(groups.values())
+
+
 def _is_discrete(entry: Entry) -> bool:
     domain = entry[0].declaration.domain
     return domain.integer or bool(domain.values)
@@ -129,21 +142,40 @@ def _solve_for_one(
 ) -> Point | None:
     """Solve one instance for the entries of one variable that belong to it alone."""
     for unknowns in _blocks(point, demand, entries, earlier, random):
-        for start in _starts(point, unknowns, random):
-            if solved := _solve(point, [demand], unknowns, start):
+        if root := _linear_root(point, demand, unknowns):
+            solved = point.moved(dict(zip(unknowns, root, strict=True)))
+            if solved.admits(unknowns) and demand[0].is_met(solved.env | demand[1]):
                 return solved
+            continue
+        for start in _starts(point, unknowns, random):
+            if found := _solve(point, [demand], unknowns, start):
+                return found
     return None
+
+
+def _linear_root(point: Point, demand: Demand, unknowns: Sequence[Entry]) -> list[Value] | None:
+    def at(values: Sequence[Value]) -> Env:
+        return point.moved(dict(zip(unknowns, values, strict=True))).env
+
+    def square(values: Sequence[Value]) -> Value:
+        table = at(values)[variable]
+        return table.shaped(place[:-2], table.__getitem__)
+
+    if not unknowns:
+        return None
+    variable, place = unknowns[0]
+    start = [point[entry] for entry in unknowns]
+    symmetric = variable.declaration.domain.symmetric
+    return linear_root(lambda values: _residuals(at(values), [demand]), start, square if symmetric else None)
 
 
 def _blocks(
     point: Point, demand: Demand, entries: Sequence[Entry], earlier: set[Variable], random: Random
 ) -> list[list[Entry]]:
     fact, instance = demand
-    symbols = [node for node in walk(fact.relation) if isinstance(node, s.Symbol)]
-    by = [d.variable for d in walk(fact.relation) if isinstance(d, s.Derivative)]
-    wanted = {n.declaration for variable in by for n in walk(variable) if isinstance(n, s.Symbol)}
+    symbols, wanted = _symbols(fact)
     blocks: dict[tuple[Variable, tuple[tuple[int, int], ...]], list[Entry]] = {}
-    for symbol in dict.fromkeys(symbols):
+    for symbol in symbols:
         named = [(n, index.name) for n, index in enumerate(symbol.indices) if isinstance(index, s.Index)]
         slots = tuple((n, instance[name]) for n, name in named if name in instance)
         if {name for _, name in named} >= instance.keys():
@@ -156,8 +188,22 @@ def _blocks(
     random.shuffle(found)
     count = len(fact.differences(point.env | instance)) if _shortfall(point, demand) is not None else 1
     found = [block for block in found if 2 * len(block) > count]
-    found.sort(key=lambda b: (b[0][0].declaration not in wanted, b[0][0] in earlier, len(b) > count))
+
+    def rank(block: list[Entry]) -> int:
+        """A variable with just the fact's own indices is most likely what the fact is about."""
+        return len(block[0][0].axes) - sum(map(len, (instance, shape_of(fact.relation.left).axes))) != 0
+
+    found.sort(key=lambda b: (b[0][0].declaration not in wanted, b[0][0] in earlier, len(b) > count, rank(b)))
     return found[:3]
+
+
+@lru_cache(maxsize=256)
+def _symbols(fact: Statement) -> tuple[list[s.Symbol], set[s.Declaration]]:
+    """The symbols of a fact, and those that it differentiates by."""
+    parts = list(walk(fact.relation))
+    by = [node for part in parts if isinstance(part, s.Derivative) for node in walk(part.variable)]
+    symbols = dict.fromkeys(part for part in parts if isinstance(part, s.Symbol))
+    return list(symbols), {node.declaration for node in by if isinstance(node, s.Symbol)}
 
 
 def _starts(point: Point, unknowns: Sequence[Entry], random: Random) -> Iterator[list[Value]]:
@@ -165,12 +211,12 @@ def _starts(point: Point, unknowns: Sequence[Entry], random: Random) -> Iterator
     values = [point[entry] for entry in unknowns]
     domain = unknowns[0][0].declaration.domain
     if domain.positive_definite:
-        yield [int(place[-1] == place[-2]) / 4 for _, place in unknowns]
-        yield [int(place[-1] == place[-2]) / 256 for _, place in unknowns]
+        yield [mpq(place[-1] == place[-2], 4) for _, place in unknowns]
+        yield [mpq(place[-1] == place[-2], 256) for _, place in unknowns]
         return
     yield values
     if domain.low == s.ZERO:
-        yield [value / 16 for value in values]
+        yield [value / mpq(16) for value in values]
     yield [redrawn(point, entry, Style.PLAIN, random)[entry] for entry in unknowns]
 
 
@@ -180,11 +226,7 @@ def _solve_together(point: Point, facts: Sequence[Statement]) -> Point | None:
     demands = [(fact, instance) for fact in equations for instance in fact.instances(point.env)]
     demands = [demand for demand in demands if _shortfall(point, demand) is not None]
     read = point.entries_read(lambda env: _residuals(env, demands))
-    groups: dict[Variable, list[Entry]] = {}
-    for entry in read:
-        if not _is_discrete(entry):
-            groups.setdefault(entry[0], []).append(entry)
-    ordered = sorted(groups.values(), key=len)
+    ordered = sorted(_by_variable([entry for entry in read if not _is_discrete(entry)]), key=len)
     needed = len(_residuals(point.env, demands))
     few: list[Entry] = []
     for group in ordered:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import prod
 from operator import contains
@@ -74,8 +75,18 @@ class Table(dict[Place, Value]):
 
     def spans(self, place: Place = ()) -> list[range]:
         """The ranges of the axes that `place` leaves open."""
+        if self.variable.static:
+            return self._all_spans[len(place) :]
         scope = self.scope(place)
         return [axis(scope) for axis in self.variable.axes[len(place) :]]
+
+    @cached_property
+    def _all_spans(self) -> list[range]:
+        return [axis(self.env) for axis in self.variable.axes]
+
+    @cached_property
+    def _only_interval(self) -> Interval:
+        return self.variable.interval(self.env)
 
     def places(self, start: Place = ()) -> Iterator[Place]:
         spans = self.spans(start)
@@ -83,15 +94,16 @@ class Table(dict[Place, Value]):
         return (start + rest for rest in product(*spans))
 
     def interval(self, place: Place) -> Interval:
-        return self.variable.interval(self.scope(place))
+        return self._only_interval if self.variable.static else self.variable.interval(self.scope(place))
 
     def shaped(self, start: Place, value_at: Callable[[Place], Value]) -> Value:
         """The number, vector or matrix of a function's values at the places that begin with `start`."""
-        lengths = list(map(len, self.spans(start)))
+        spans = self.spans(start)
+        lengths = list(map(len, spans))
         if 0 in lengths or len(lengths) > 2:
             raise Undefined("not a vector or a matrix")
-        self.env[METER].spend(prod(lengths) * min(lengths, default=0) // 2)
-        values = list(map(value_at, self.places(start)))
+        self.env[METER].spend(10 + prod(lengths) * (2 + min(lengths, default=0)) // 2)
+        values = list(map(value_at, product(*zip(start), *spans)))
         return Matrix(values, *lengths) if lengths else values[0]
 
     def replaced(self, changes: Mapping[Place, Value]) -> Table:
