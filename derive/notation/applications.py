@@ -14,14 +14,25 @@ from derive.notation.forms import SEPARATORS, Written, count_before_bar, form_of
 from derive.notation.shapes import SCALAR
 from derive.notation.symbols import find, is_exact
 from derive.notation.syntax import Expr
-from derive.notation.tokens import Cursor, Token, Tokens, has_sign, is_group, spell, texts, unwrap
+from derive.notation.tokens import (
+    Cursor,
+    Token,
+    Tokens,
+    end_of_term,
+    has_sign,
+    is_group,
+    spell,
+    starts_factor,
+    texts,
+    unwrap,
+)
 
 if TYPE_CHECKING:
     from derive.notation.grammar import Reader
 
 _INDICATORS = ("I", "1", r"\mathbb{1}", r"\mathbb{I}", r"\mathcal{I}", r"\delta", r"\chi", r"\mathrm{Ind}")
 _PROBABILITIES = {"p": "p", "P": "p", r"\mathbb{P}": "p", r"\mathrm{Prob}": "p", "q": "q", "Q": "q", "f": "f"}
-_PROBABILITIES[r"\mathcal{N}"] = r"\mathcal{N}"  # with its variable left off
+_PROBABILITIES |= dict.fromkeys(("N", r"\mathcal{N}"), r"\mathcal{N}")  # with its variable left off
 _MOMENTS = {
     "E": "E", r"\mathbb{E}": "E", r"\mathcal{E}": "E", r"\mathrm{Var}": "Var", r"\mathrm{var}": "Var",
     r"\mathbb{V}": "Var", r"\mathrm{Cov}": "Cov", r"\mathrm{cov}": "Cov",
@@ -50,6 +61,10 @@ def read_application(reader: Reader, cursor: Cursor) -> Expr | None:
     lower = next((token.inner for token in cursor.tokens[start : cursor.position] if token.text == "_"), ())
     if written.letter.text in _INDICATORS and has_sign(condition := unwrap(lower, (*_BRACKETS, "{"))):
         return s.Indicator(read_conditions(reader, condition))
+    if written.letter.text == r"\mathbb{E}" and starts_factor(cursor.peek()) and not is_group(cursor.peek()):
+        end = end_of_term(cursor.tokens, cursor.position)
+        term = tuple(cursor.tokens[cursor.position : end])
+        cursor.tokens[cursor.position : end] = [Token("group", "[", term[0].start, term[-1].end, term, "]")]
     following = unwrap([cursor.take()])
     is_applied = len(following) == 1 and is_group(following[0], _BRACKETS)
     if is_applied and (applied := _apply(reader, written, lower, following[0])) is not None:
@@ -66,12 +81,13 @@ def _apply(reader: Reader, written: Written, lower: Tokens, group: Token) -> Exp
         return None
     is_list = has_sign(group.inner) or any(token.text in SEPARATORS for token in group.inner)
     match = find(reader, written, group)
+    match = match if match and is_exact(match) else None
     if match and (
         match.takes_tail or (match.declaration.definition and not _is_interpreted(written, is_list))
     ):
         return None
-    match = None if match and form_of(match.declaration).tail else match
-    if not is_list and ((match and is_exact(match)) or reader.knows(name)):
+    is_symbol = match and not form_of(match.declaration).tail
+    if not is_list and (is_symbol or (reader.knows(name) and not match)):
         return None
     if function := _SPECIAL.get(written.latex + "".join(t for t in texts(written.upper) if t == "'")):
         call = s.Call(function, (reader.inside(group),))
@@ -84,8 +100,8 @@ def _apply(reader: Reader, written: Written, lower: Tokens, group: Token) -> Exp
 def _is_interpreted(written: Written, is_list: bool) -> bool:
     """Q_i(z) is a distribution but Q(θ) is not, and f(x; θ) is one but f(x) is not."""
     name = written.letter.text
-    if name in ("Q", "f"):
-        return bool(written.lower) or (name == "f" and is_list)
+    if name in ("Q", "f", "N"):
+        return (name != "N" and bool(written.lower)) or (name != "Q" and is_list)
     return name in _MOMENTS or name in _PROBABILITIES
 
 

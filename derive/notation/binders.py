@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Collection, Hashable
 from contextlib import ExitStack
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 from derive.notation import syntax as s
@@ -21,14 +21,18 @@ from derive.notation.tokens import (
     Cursor,
     Token,
     Tokens,
+    end_of_term,
+    ends_operand,
     is_group,
     spell,
     split,
+    starts_factor,
     texts,
     unwrap,
     walk_tokens,
 )
 from derive.notation.trees import free_indices
+from derive.notation.vocabulary import SIGNS, TIMES
 
 if TYPE_CHECKING:
     from derive.notation.grammar import Reader
@@ -44,19 +48,14 @@ class Binding(NamedTuple):
 
 
 def read_binder(reader: Reader, cursor: Cursor) -> Expr:
-    operator, scripts = cursor.take(), {}
+    start, operator, scripts = cursor.position, cursor.take(), {}
     while cursor.peek().kind == "script":
         script = cursor.take()
         scripts[script.text] = unwrap(script.inner)
     lower, upper = scripts.get("_", ()), scripts.get("^", ())
     name = {r"\Sigma": "sum", r"\Pi": "prod"}.get(operator.text, operator.text[1:])
     if name.startswith("arg"):
-        variable = read_variable(reader, lower, operator)
-        if not isinstance(variable, s.Symbol):
-            raise NotationError(
-                operator.start, "an arg max must be over one symbol.", "Name that symbol below it."
-            )
-        body = reader.expression(cursor)
+        variable, body = _argument_of_extremum(reader, operator, lower), reader.expression(cursor)
         return s.ArgMax(variable, body if name == "argmax" else s.Neg(body))
     if name == "lim":
         return _limit(reader, cursor, operator, lower)
@@ -73,6 +72,8 @@ def read_binder(reader: Reader, cursor: Cursor) -> Expr:
         return _unnamed(reader, cursor, operator, cast(Operator, name), lower, upper)
     if (over_symbol := _over_symbol(reader, cursor, operator, name, lower, upper)) is not None:
         return over_symbol
+    if name == "sum" and start and cursor.tokens[start - 1].text == "-":
+        _repeat_after_minus(reader, cursor, start)
     return _named(reader, cursor, cast(Operator, name), lower, upper)
 
 
@@ -188,12 +189,13 @@ def _body(reader: Reader, cursor: Cursor, operator: str, names: list[str]) -> Ex
         return _with_later_terms(reader, cursor, names, reader.signed_term(cursor))
     start = cursor.position
     stop = _end_of_factors_with(cursor, names)
-    if start < stop < _end_of_term(cursor.tokens, start):
+    if start < stop < end_of_term(cursor.tokens, start):
         readings = (
             "a product ends with the last factor that holds its index",
             "a product takes the whole term",
         )
-        is_short = cursor.tokens[stop].text in (r"\prod", r"\sum", r"\cdot", r"\times")
+        first = next((token for token in cursor.tokens[stop:] if token.text != "/"), NOTHING)
+        is_short = first.text in (r"\prod", r"\sum", r"\cdot", r"\times")
         if reader.prefer("product", is_short, *readings):
             cursor.position = stop
             return reader.read(cursor.tokens[start:stop], cursor.peek().start)
@@ -201,43 +203,17 @@ def _body(reader: Reader, cursor: Cursor, operator: str, names: list[str]) -> Ex
 
 
 def _end_of_factors_with(cursor: Cursor, names: list[str]) -> int:
-    """Where the first factor begins after which the term is free of the indices."""
-    tokens, start = cursor.tokens, cursor.position
-    end = _end_of_term(tokens, start)
-    for place in range(start + 1, end):
+    """Where the first factor begins from which on the term is free of the indices."""
+    tokens, end = cursor.tokens, end_of_term(cursor.tokens, cursor.position)
+    for place in range(cursor.position + 1, end):
         token, before = tokens[place], tokens[place - 1]
-        if before.kind in ("operator", "function") or before.text == "/":
-            if before.kind != "other":
-                return end
-            continue
+        if before.kind in ("operator", "function") or texts(before.inner[:1]) == [r"\partial"]:
+            break
         is_argument = token.kind == "group" and (before.kind == "letter" or token.text == "{")
-        starts = token.kind in ("letter", "operator", "group") or token.text in (
-            r"\cdot",
-            r"\times",
-            r"\frac",
-        )
-        if (
-            starts
-            and not is_argument
-            and before.text not in (r"\cdot", r"\times")
-            and not _mentions(tokens[place:end], names)
-        ):
+        starts = (starts_factor(token) and not is_argument) or token.text in (*TIMES, "/")
+        if starts and ends_operand(before) and not _mentions(tokens[place:end], names):
             return place
     return end
-
-
-def _end_of_term(tokens: Tokens, start: int) -> int:
-    for place in range(start + 1, len(tokens)):
-        if tokens[place].text in ("+", "-") and tokens[place - 1].text not in (
-            "+",
-            "-",
-            r"\cdot",
-            r"\times",
-            "*",
-            "/",
-        ):
-            return place
-    return len(tokens)
 
 
 def _with_later_terms(reader: Reader, cursor: Cursor, names: list[str], first: Expr) -> Expr:
@@ -251,6 +227,16 @@ def _with_later_terms(reader: Reader, cursor: Cursor, names: list[str], first: E
     ):
         terms.append(reader.signed_term(cursor))
     return reader.add(terms)
+
+
+def _repeat_after_minus(reader: Reader, cursor: Cursor, start: int) -> None:
+    """In the other reading of −Σ a_i + b_i, the minus is the first term's alone, and each has its own Σ."""
+    tokens, names = cursor.tokens, _bound_letters(cursor.tokens, start)
+    head, place = tokens[start : cursor.position], end_of_term(tokens, cursor.position)
+    readings = ("a minus before a sum applies to all its terms", "a minus before a sum is its first term's")
+    while _mentions(tokens[place:], names) and reader.choose("minus", *readings):
+        tokens[place + 1 : place + 1] = head
+        place = end_of_term(tokens, place + 1 + len(head))
 
 
 def _mentions(tokens: Tokens, names: Collection[str]) -> bool:
@@ -320,7 +306,7 @@ def _over_symbol(
         return _named(reader, cursor, cast(Operator, name), [index], ())
     if name != "sum" or not declared.domain.integer:
         return None
-    if in_set and read_span(reader, [lower[1]], lower[2:]) != declared.domain:
+    if in_set and not _is_declared_set(reader, declared, lower[1:]):
         raise NotationError(
             lower[2].start, f"this is not the declared set of {letter.text}.", "Sum over that set."
         )
@@ -340,6 +326,31 @@ def _subscripted(tokens: Tokens, letter: str, index: Token) -> list[Token]:
     return result
 
 
+def _argument_of_extremum(reader: Reader, operator: Token, lower: Tokens) -> s.Symbol:
+    name, *restrictions = split(lower, (":", r"\mid", *SIGNS))
+    variable = read_variable(reader, name, operator) if is_one_name(name) or not restrictions else None
+    if restrictions and not (
+        isinstance(variable, s.Symbol) and _is_declared_set(reader, variable.declaration, lower[len(name) :])
+    ):
+        cause = "an arg max is read only over the whole declared set of its variable."
+        raise NotationError(
+            lower[0].start, cause, "Name only the variable below it, and put constraints in `assume`."
+        )
+    if not isinstance(variable, s.Symbol):
+        raise NotationError(
+            operator.start, "an arg max must be over one symbol.", "Name that symbol below it."
+        )
+    return variable
+
+
+def _is_declared_set(reader: Reader, declared: s.Declaration, restriction: Tokens) -> bool:
+    """Whether "∈ S" or "> 0" only repeats the declaration."""
+    sign, *rest = restriction
+    if sign.text in (">", r"\ge"):
+        return s.Domain(reader.read(rest, sign.end), low_open=sign.text == ">") == declared.domain
+    return sign.text == r"\in" and read_span(reader, [sign], rest) == declared.domain
+
+
 def _limit(reader: Reader, cursor: Cursor, operator: Token, lower: Tokens) -> Expr:
     name, *target = split(lower, (r"\to",))
     if not name or [texts(part) for part in target] not in ([[r"\infty"]], [["+", r"\infty"]]):
@@ -355,30 +366,25 @@ def _limit(reader: Reader, cursor: Cursor, operator: Token, lower: Tokens) -> Ex
 def _integral(reader: Reader, cursor: Cursor, operator: Token, lower: Tokens, upper: Tokens) -> Expr:
     rest = cursor.rest()
     ends = [
-        place
-        for place, token in enumerate(rest[:-1])
-        if token.text == "d" and rest[place + 1].kind == "letter"
+        place for place, (d, name) in enumerate(pairwise(rest)) if d.text == "d" and name.kind == "letter"
     ]
-    nested = sum(token.text == r"\int" for token in rest[: ends[0]]) if ends else 0
+    nested = texts(rest[: ends[0]]).count(r"\int") if ends else 0
     if len(ends) <= nested:
         raise NotationError(operator.start, "this integral names no variable.", r"End it with \,dx.")
-    cursor.position += ends[nested] + 1
-    start = cursor.position
+    start = cursor.position = cursor.position + ends[nested] + 1
     Written.take(cursor)
     variable = read_variable(reader, cursor.tokens[start : cursor.position], operator)
     if not isinstance(variable, s.Symbol) or variable.declaration.domain.integer or variable.indices:
-        raise NotationError(
-            operator.start, "an integral must be over one real symbol, with no index.", "Declare it so."
-        )
-    domain = variable.declaration.domain
-    limits = [reader.read(limit, operator.end) for limit in (lower, upper) if upper]
-    own = [domain.low or s.Neg(s.INFINITY), domain.high or s.INFINITY]
-    if (limits and limits != own) or (
-        lower
-        and not upper
-        and spell(lower) != variable.declaration.name
-        and read_span(reader, [Token("sign", r"\in", 0, 0)], lower) != domain
-    ):
+        cause = "an integral must be over one real symbol, with no index."
+        raise NotationError(operator.start, cause, "Declare such a symbol.")
+    declared = variable.declaration
+    if upper:
+        own = [declared.domain.low or s.Neg(s.INFINITY), declared.domain.high or s.INFINITY]
+        is_whole = [reader.read(limit, operator.end) for limit in (lower, upper)] == own
+    else:
+        member = Token("sign", r"\in", operator.start, operator.end)
+        is_whole = spell(lower) in ("", declared.name) or _is_declared_set(reader, declared, [member, *lower])
+    if not is_whole:
         cause = "an integral is read only over the whole declared set of its variable."
         raise NotationError(operator.start, cause, "Put an indicator in the integrand.")
-    return s.Integral(variable.declaration, reader.read(rest[: ends[nested]], operator.end))
+    return s.Integral(declared, reader.read(rest[: ends[nested]], operator.end))

@@ -17,7 +17,7 @@ from derive.notation.trees import definition_of, rebuild, substitute, transform,
 if TYPE_CHECKING:
     from derive.notation.grammar import Reader
 
-_OBJECTIVES = ("Q", "L", "J", r"\ell", r"\mathcal{L}", r"\mathcal{Q}", r"\Lambda")
+OBJECTIVES = ("Q", "L", "J", r"\ell", r"\mathcal{L}", r"\mathcal{Q}", r"\Lambda")
 
 
 def entry(operand: Expr, indices: tuple[Expr, ...]) -> Expr:
@@ -49,7 +49,7 @@ def call_defined(reader: Reader, symbol: s.Symbol, matched: Token | None, cursor
     ):
         return symbol
     is_list = len(split(group.inner, SEPARATORS)) > 1
-    if not (pattern or is_list or (declared.name in _OBJECTIVES and is_one_name(group.inner))):
+    if not (pattern or is_list or (declared.name in OBJECTIVES and is_one_name(group.inner))):
         return symbol
     if not matched:
         cursor.take()
@@ -70,7 +70,8 @@ def _at_arguments(
 ) -> Expr | None:
     """The definition at these arguments. None if that cannot be told, as for Q at another iterate."""
     if len(parameters) != len(arguments):
-        return symbol if all(argument.name for argument in arguments) and not arguments[0].mark else None
+        are_names = all(argument.name or argument.expr is None for argument in arguments)
+        return symbol if are_names and not arguments[0].mark else None
     body = definition_of(symbol) or symbol.declaration.definition or symbol
     own = {place: index.name for place, index in enumerate(symbol.declaration.indices, 1)}
     changed: dict[tuple[str, str], Expr] = {}
@@ -78,7 +79,8 @@ def _at_arguments(
         key, value = _identity(reader, parameter), argument.expr
         opened = _open_definitions(body, key)
         uses = {node.declaration for node in walk(opened) if isinstance(node, s.Symbol) and _key(node) == key}
-        is_same = fill(spell(parameter), own) == argument.latex
+        is_renamed = not own and argument.indices and (argument.name, argument.mark) == key
+        is_same = is_renamed or fill(spell(parameter), own) == argument.latex
         if is_same and (
             not isinstance(value, s.Symbol) or uses <= {value.declaration} or value.declaration.indices
         ):

@@ -94,9 +94,7 @@ def read_span(reader: Reader, signs: list[Token], tokens: Tokens) -> s.Domain | 
     """The set of x ∈ S or k = 1, ..., K."""
     if len(signs) == 1 and signs[0].text == r"\in":
         return read_set(reader, tokens, signs[0].end)[1]
-    if len(signs) == 1 and signs[0].text == "=" and (run := read_run(reader, tokens)):
-        return s.Domain(run.first, None if run.last == s.INFINITY else run.last, integer=True)
-    return None
+    return read_run(reader, tokens) if len(signs) == 1 and signs[0].text == "=" else None
 
 
 def _within(member: Expr, domain: s.Domain) -> list[Relation]:

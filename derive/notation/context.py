@@ -124,7 +124,7 @@ class Context:
             raise NotationError(0, f"{new.name} is declared twice.", "Remove one, or use another letter.")
         if not new.indices and not new.template and not new.mark:
             if new.name in self.sizes:
-                remedy = f"A size needs no declaration. Put any bound on it in `assume`, as in '{new.name} \\ge 2'."
+                remedy = f"Put any bound on it in `assume`, as in '{new.name} \\ge 2'."
                 raise NotationError(0, f"{new.name} is already a size.", remedy)
             if self.index(new.name):
                 raise NotationError(0, f"{new.name} is already an index.", "Use another letter.")
@@ -154,7 +154,7 @@ def with_indices(context: Context, table: Table) -> Context:
     return context
 
 
-def context_from_table(table: Table, base: Context = Context()) -> Context:  # noqa: B008
+def context_from_table(table: Table, base: Context = Context()) -> Context:
     context = with_indices(_with_macros(base, table), table)
     for key, extend in (("symbols", Context.declare), ("define", Context.define), ("assume", Context.assume)):
         for text in table.texts(key):

@@ -9,6 +9,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
+from derive.notation.calls import OBJECTIVES
 from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.forms import SEPARATORS, Written, is_one_name, items, label_word, subscript
 from derive.notation.grammar import Reader, solve
@@ -23,6 +24,7 @@ from derive.notation.tokens import (
     is_group,
     spell,
     split,
+    texts,
     unexpected,
     walk_tokens,
 )
@@ -152,7 +154,9 @@ def _head_parts(tokens: Tokens) -> tuple[Written, list[Token]] | None:
         cursor.open_group()
     written = Written.take(cursor)
     tail = [cursor.take()] if is_group(cursor.peek(), "([") else []
-    is_list = all(is_one_name(split(part, "=")[0]) for part in _parameters(tail))
+    is_list = written.letter.text in OBJECTIVES or all(
+        is_one_name(split(part, "=")[0]) for part in _parameters(tail)
+    )
     return (written, tail) if written.letter.kind == "letter" and is_list and not cursor else None
 
 
@@ -163,9 +167,9 @@ def _parameters(tail: list[Token]) -> list[list[Token]]:
 def parse_definition(text: str, context: Context) -> Declaration:
     tokens = tokenize(text, context.macros)
     signs = [place for place, token in enumerate(tokens) if token.kind == "sign"]
-    if signs and tokens[signs[0]].text in ("=", ":=", r"\equiv"):
-        if declared := define(tokens[: signs[0]], tokens[signs[0] + 1 :], context, len(text)):
-            return declared
+    is_equation = signs and tokens[signs[0]].text in ("=", ":=", r"\equiv")
+    if is_equation and (declared := define(tokens[: signs[0]], tokens[signs[0] + 1 :], context, len(text))):
+        return declared
     raise NotationError(
         0, "this is not a definition.", r"Put one new symbol on the left, as in 'N_k = \sum_i r_{ik}'."
     )
@@ -179,10 +183,12 @@ def define(left: Tokens, right: Tokens, context: Context, end: int) -> Declarati
     if (parts := _head_parts(left)) is None:
         return None
     body = _read_body(right, context, {spell(part) for part in _parameters(parts[1])}, end)
-    free = free_indices(body)
+    free, scripts = free_indices(body), left[: len(left) - len(parts[1])]
+    own = {*texts(list(walk_tokens(scripts))), *map(spell, entries + _parameters(parts[1]))}
 
     def index_named(name: str) -> Index | None:
-        return free.get(name) or context.index(name)
+        """The k of L(π_k, λ) is no index of L unless the right side depends on it."""
+        return free.get(name) or (context.index(name) if name in own else None)
 
     reader = Reader(context)
     head = read_head(reader, left, index_named)

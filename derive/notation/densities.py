@@ -46,7 +46,13 @@ def read_density(reader: Reader, written: Written, group: Token) -> Expr | None:
     axes = [shape.axes if (shape := reader.shape(value)) else () for value in values]
     reader.inference.equate(axis for shape in axes for axis in shape)
     ranks = [len(shape) for shape in axes]
-    fitting = [e for e in entries if ranks == [_RANKS.get(letter, 0) for letter in e["arguments"].split()]]
+    last = values[-1].declaration.name if isinstance(values[-1], s.Symbol) else ""
+    fitting = [
+        entry
+        for entry in entries
+        if ranks == [_RANKS.get(letter, 0) for letter in entry["arguments"].split()]
+        and entry.get("last", last) == last
+    ]
     if not fitting:
         cause = f"the shapes of the arguments do not fit {name}."
         raise reader.doubt or NotationError(

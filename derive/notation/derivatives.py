@@ -8,7 +8,18 @@ from derive.notation import syntax as s
 from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.forms import form_of
 from derive.notation.syntax import Expr
-from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell, split, texts, unwrap, walk_tokens
+from derive.notation.tokens import (
+    Cursor,
+    Token,
+    Tokens,
+    is_group,
+    spell,
+    split,
+    starts_factor,
+    texts,
+    unwrap,
+    walk_tokens,
+)
 from derive.notation.trees import walk
 
 if TYPE_CHECKING:
@@ -17,7 +28,7 @@ if TYPE_CHECKING:
 
 def read_variable(reader: Reader, tokens: Tokens, operator: Token) -> Expr:
     """A symbol, or a power of one."""
-    tokens = split(unwrap(tokens, "{("), (r"\in", ">", r"\ge"))[0]
+    tokens = unwrap(tokens, "{(")
     if not tokens:
         raise NotationError(operator.start, "this names no variable.", r"Write it below, as in \nabla_{\mu}.")
     variable = reader.read(tokens, operator.end)
@@ -33,7 +44,7 @@ def read_variable(reader: Reader, tokens: Tokens, operator: Token) -> Expr:
 
 
 def is_differential(reader: Reader, top: Tokens, bottom: Tokens) -> bool:
-    if not top or len(bottom) < 2 or top[0].text != bottom[0].text:
+    if not top or len(bottom) < 2 or top[0].text != bottom[0].text or not starts_factor(bottom[1]):
         return False
     return top[0].text == r"\partial" or (
         top[0].text in ("d", r"\delta") and not reader.context.lookup(top[0].text, 0)

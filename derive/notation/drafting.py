@@ -19,6 +19,7 @@ from derive.notation.shapes import length
 
 MAX_SYMBOLS = 200
 
+_KEYS = ("indices", "symbols", "define", "assume")
 _USUAL_SIZES = {"i": "N", "n": "N", "k": "K", "j": "D", "d": "D"}
 _HEADER = """\
 # A context for {name}, drafted by `derive init`.
@@ -46,9 +47,6 @@ class Draft:
             lines += [f"{key} = [", *rows, "]"] if rows else [f"{key} = []"]
         rows = [f"{text}  # {reason}" for text, reason in self.entries["indices"].items()]
         return "\n".join([*lines, "", "[indices]", *rows, ""])
-
-
-_KEYS = ("indices", "symbols", "define", "assume")
 
 
 def draft_context(document: Document) -> Context:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from derive.notation.densities import is_density
-from derive.notation.forms import SEPARATORS, Written, counter, label_word, subscript
+from derive.notation.forms import SEPARATORS, Written, counter, is_index_letter, label_word, subscript
 from derive.notation.statements import Statement
 from derive.notation.tokens import NOTHING, Cursor, Token, Tokens, is_group, spell, split, texts, unwrap
 
@@ -78,7 +78,7 @@ class Survey:
             self._note_power(script)
         raised = [script.inner[0].inner for script in written.upper if counter(script.inner[:1])]
         lower = [item for item in written.lower if not label_word(item)]
-        indices = [item for item in raised if spell(item) in self.limits and spell(item) != "t"]
+        indices: list[Tokens] = [item for item in raised if spell(item) in self.limits and spell(item) != "t"]
         indices += [item for item in lower if _is_index_letter(item[0] if item else NOTHING)]
         name = letter + subscript([spell(item) for item in lower if item not in indices])
         is_list = is_group(following, "([") and any(token.text in SEPARATORS for token in following.inner)
@@ -95,9 +95,7 @@ _ENCLOSED = {r"\lVert": "vector"}
 
 
 def _is_index_letter(token: Token) -> bool:
-    return token.kind == "letter" and (
-        token.text == r"\ell" or (len(token.text) == 1 and token.text.islower())
-    )
+    return is_index_letter(token) and (token.text == r"\ell" or len(token.text) == 1)
 
 
 def _is_one_symbol(tokens: Tokens) -> bool:

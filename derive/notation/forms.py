@@ -11,9 +11,10 @@ from typing import NamedTuple
 from derive.notation.lexer import tokenize
 from derive.notation.syntax import Declaration
 from derive.notation.tokens import Cursor, Token, Tokens, ends_operand, is_group, spell, split, texts, unwrap
+from derive.notation.vocabulary import words
 
 SEPARATORS = (",", ";", r"\mid")
-_WORD_LABELS = frozenset("new old ML MLE MAP opt prev next best init true mle ml".split())
+_WORD_LABELS = words("new old ML MLE MAP opt prev next best init true mle ml")
 _COUNTER = re.compile(r"\((?:(?:[a-z]|\\ell|\\tau)(?:[+-]\d)?|\d+)\)")
 
 Holes = dict[int, Tokens]

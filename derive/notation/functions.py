@@ -70,31 +70,44 @@ def _bare_argument(reader: Reader, cursor: Cursor, function: str) -> Expr:
     if cursor.peek().text == "-":
         return reader.signed_term(cursor)
     factors = [reader.factor(cursor)]
+    if function in ("det", "trace", "diag"):
+        return _matrix_argument(reader, cursor, factors)
     while cursor:
         token, start = cursor.peek(), cursor.position
-        if function in ("det", "trace", "diag"):
-            if (
-                token.kind not in ("letter", "group")
-                or reader.shape(factor := reader.factor(cursor)) == SCALAR
-                and reader.shape(reader.multiply(factors)) != SCALAR
-            ):
-                cursor.position = start
-                break
-            factors.append(factor)
-        elif token.text == "/" and (factors == [s.ONE]) != _is_long(reader):
+        if token.text == "/" and (factors == [s.ONE]) != _is_long(reader):
             cursor.take()
             factors = [s.Div(reader.multiply(factors), reader.factor(cursor))]
         elif token.text in TIMES and cursor.peek(1).text not in (r"\log", r"\ln") and _is_long(reader):
             cursor.take()
             factors.append(reader.factor(cursor))
         elif _continues(reader, token, function, factors[0]):
-            factors.append(reader.factor(cursor))
-            if reader.shape(factors[-1]) != SCALAR and not isinstance(factors[-1], s.Transpose):
-                cursor.position = start
-                return reader.multiply(factors[:-1])
+            factor = reader.factor(cursor)
+            if (
+                _is_scalar(reader, factors)
+                and not _is_scalar(reader, [factor])
+                and not isinstance(factor, s.Transpose)
+            ):
+                cursor.position = start  # log a x scales the vector x
+                break
+            factors.append(factor)
         else:
             break
     return reader.multiply(factors)
+
+
+def _matrix_argument(reader: Reader, cursor: Cursor, factors: list[Expr]) -> Expr:
+    """det and tr take the matrices that follow, up to a scalar."""
+    while cursor.peek().kind in ("letter", "group"):
+        start, factor = cursor.position, reader.factor(cursor)
+        if _is_scalar(reader, [factor]) and not _is_scalar(reader, factors):
+            cursor.position = start
+            break
+        factors.append(factor)
+    return reader.multiply(factors)
+
+
+def _is_scalar(reader: Reader, factors: list[Expr]) -> bool:
+    return reader.shape(reader.multiply(factors)) == SCALAR
 
 
 def _continues(reader: Reader, token: Token, function: str, first: Expr) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from derive.notation import limits
@@ -14,6 +15,7 @@ from derive.notation.binders import read_binder
 from derive.notation.brackets import MAX_DEPTH, too_deep
 from derive.notation.conditions import read_conditions
 from derive.notation.derivatives import is_differential, read_gradient, read_quotient
+from derive.notation.dots import without_dots
 from derive.notation.environments import read_environment
 from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.functions import read_function
@@ -85,7 +87,7 @@ class Reader:
             self.outside.add(name)
         declared = self.context.index(name) or self.context.index(name.rstrip("'"))
         error = UndeclaredSymbol(token.start, name, name)
-        return Index(name, self.inference.range(name, declared and declared.range, error))
+        return Index(name, self.inference.range(name, declared.range if declared else None, error))
 
     @contextmanager
     def binding(self, index: Index, key: Hashable | None) -> Iterator[Index]:
@@ -145,7 +147,7 @@ class Reader:
             return factors[0]
         shapes = [self.shape(factor) or SCALAR for factor in factors]
         arrays = [place for place, shape in enumerate(shapes) if shape != SCALAR]
-        for left, right in zip(arrays, arrays[1:], strict=False):
+        for left, right in pairwise(arrays):
             self.inference.equate((shapes[left].columns, shapes[right].rows))
             opens_badly = shapes[left].columns and not shapes[right].rows
             closes = [place for place in arrays if place > right and not shapes[place].columns]
@@ -162,7 +164,7 @@ class Reader:
 
     def read(self, tokens: Tokens, end: int) -> Expr:
         """All the tokens as one expression. `end` is where to point if something is missing."""
-        cursor = Cursor(tokens, tokens[-1].end if tokens else end)
+        cursor = Cursor(without_dots(tokens), tokens[-1].end if tokens else end)
         expr = self.expression(cursor)
         if cursor:
             raise unexpected(cursor.peek())

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
-from derive.notation.forms import counter, label_word
+from derive.notation.forms import Written, counter, is_one_name, label_word
 from derive.notation.syntax import Expr
-from derive.notation.tokens import Token, Tokens, spell
+from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell
 
 if TYPE_CHECKING:
     from derive.notation.grammar import Reader
@@ -33,9 +33,9 @@ def _peel(reader: Reader, tokens: Tokens) -> tuple[str, Tokens]:
         return mark, ()
     for size in range(1, min(len(tokens), 5)):
         for label, rest in ((tokens[:size], tokens[size:]), (tokens[-size:], tokens[:-size])):
-            if re.fullmatch(r"-?(\d|T|\\top)", spell(rest).strip(", ")) and label[0].text != "t":
-                if mark := _label(reader, label):
-                    return mark, rest
+            is_power = re.fullmatch(r"-?(\d|T|\\top)", spell(rest).strip(", "))
+            if is_power and label[0].text != "t" and (mark := _label(reader, label)):
+                return mark, rest
     return "", tokens
 
 
@@ -55,6 +55,20 @@ def _label(reader: Reader, tokens: Tokens) -> str:
 
 
 _READINGS = ("a superscript in brackets is read as a label", "a superscript in brackets is read as a power")
+
+
+def label_in_brackets(reader: Reader, group: Token) -> str | None:
+    """The label of μ(t+1), or of r(θ_old) where θ names all the parameters. None for other brackets."""
+    if counter([group]).startswith("(t") and not reader.knows("t"):
+        return counter([group])
+    if not is_group(group, "(") or not is_one_name(group.inner):
+        return None
+    written = Written.take(Cursor(group.inner, 0))
+    if written.letter.text not in (r"\theta", r"\Theta") or written.letter.text in reader.context.by_letter:
+        return None
+    lowered = [written.letter._replace(inner=tuple(item)) for item in written.lower]
+    mark, others = take_labels(reader, written.upper + lowered)
+    return None if others else mark
 
 
 def marked(expr: Expr, mark: str) -> Expr | None:

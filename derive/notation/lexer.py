@@ -35,7 +35,8 @@ _DIGRAPHS = {
     (r"\dots", "."): r"\dots", (r"\arg", r"\max"): r"\argmax", (r"\arg", r"\min"): r"\argmin",
 }  # fmt: skip
 _BARE_NAME = re.compile(
-    r"arg(?:max|min|$)|log|exp|ln|det|max|min|const(?:ant)?|[tT]race|diag|sqrt|(?:[tT]r|sign|sgn|Var|Cov|Pr)$"
+    r"arg(?:max|min|$)|log|exp|ln|det|max|min|const(?:ant)?|[tT]race|diag|sqrt|^ELBO$"
+    r"|(?:[tT]r|sign|sgn|[vV]ar|[cC]ov|Pr|Exp|Bin|Dir|^N?LL|^KL|^[A-Z][a-z]{3,}|^ELBO|^RSS|^[MS]SE)(?=\()"
 )
 _DIGITS = frozenset("0123456789")
 _SIZED_BARS = {"|": "vert", r"\mid": "vert", r"\|": "Vert", "<": "angle", ">": "angle"}
@@ -108,7 +109,13 @@ class _Lexer:
         if len(text) == 1 and text.isalpha():
             flat += [token._replace(kind="letter")] if single else self.letters(token)
         elif text in _DIGITS or (text == "." and self.next_text() in _DIGITS and not _ends_in_dot(flat)):
+            if flat and flat[-1].kind == "number" and not self.in_subscript:
+                flat.append(
+                    fault(token, "two numbers stand side by side.", r"Join them, or put \cdot between.")
+                )
             flat.append(token._replace(kind="number") if single else self.number(token))
+        elif text == "s.t.":
+            flat.append(token._replace(kind="words"))
         elif text == "{":
             _add_braced(flat, self.braces(token))
         elif flat and (merged := _DIGRAPHS.get((flat[-1].text, text))):
@@ -126,10 +133,10 @@ class _Lexer:
         while len(text := self.next_text()) == 1 and text.isalpha():
             run.append(self.pop()._replace(kind="letter"))
         if len(run) > 1 and not self.in_subscript:
-            for found in reversed(list(_BARE_NAME.finditer("".join(texts(run))))):
-                if found.group().lower() != "tr" or self.next_text() in ("(", "[", r"\left", r"\{"):
-                    start, end = found.span()
-                    run[start:end] = [_named(found.group(), run[start].start, run[end - 1].end)]
+            is_applied = self.next_text() in ("(", "[", r"\left", r"\{")
+            for found in reversed(list(_BARE_NAME.finditer("".join(texts(run)) + "(" * is_applied))):
+                start, end = found.span()
+                run[start:end] = [_named(found.group(), run[start].start, run[end - 1].end)]
         return run
 
     def number(self, first: Token) -> Token:

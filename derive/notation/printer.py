@@ -1,6 +1,7 @@
-"""From syntax trees to LaTeX that needs only amsmath and amssymb, and that parses back to the same meaning."""
+"""From syntax trees to LaTeX that needs only amsmath and amssymb, and parses back to the same meaning."""
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 
 from derive.notation import syntax as s
@@ -294,6 +295,8 @@ def _call(function: s.Function, arguments: tuple[Expr, ...]) -> str:
             )
         case "det" if _is_simple(argument) and _shape(argument) != SCALAR:
             return f"|{text}|"
+        case "abs" if text.startswith(("|", r"\left|")):
+            return r"\operatorname{abs}" + _fenced(text)
         case "abs" | "norm" | "floor" | "ceil":
             return _fenced(text, *_FENCES[function])
         case "log" if _is_bare_argument(argument):
@@ -307,13 +310,15 @@ def _is_bare_argument(expr: Expr) -> bool:
             return _is_simple(argument)
         case s.Call(function):
             return function in ("gamma", "binomial", "abs") or (
-                function == "factorial" and _is_simple(expr.arguments[0])
+                function == "factorial"
+                and _is_bare_argument(expr.arguments[0])
+                and _is_simple(expr.arguments[0])
             )
         case s.Pow(base):
-            return _is_simple(base) and "^" not in latex(base)
+            return _is_simple(base) and not re.search(r"[(^]", latex(base))
         case s.BigOp(operator):
             return operator in ("sum", "prod")
-    return _is_simple(expr) or isinstance(expr, s.Div | s.Opaque | s.Shorthand)
+    return (_is_simple(expr) and latex(expr)[0] != "(") or isinstance(expr, s.Div | s.Opaque | s.Shorthand)
 
 
 def _open_binders(expr: Expr) -> list[Expr]:
@@ -366,15 +371,12 @@ def _in_product(expr: Expr) -> str:
 
 
 def _flat(factors: tuple[Expr, ...]) -> list[Expr]:
-    """Without brackets around inner products, but for those that make a scalar of vectors."""
+    """Without brackets around inner products, but for a scalar made of vectors that has company."""
     flat: list[Expr] = []
-    for factor in factors:
+    for place, factor in enumerate(factors):
+        is_alone = place == len(factors) - 1 <= 1 and not _arrays(factors)
         if isinstance(factor, s.Mul) and (
-            _shape(factor) != SCALAR
-            or all(_shape(f) == SCALAR for f in factor.factors)
-            or sum(_shape(f) != SCALAR for f in factors) == 0
-            and len(factors) == 2
-            and factor is factors[-1]
+            is_alone or _shape(factor) != SCALAR or not _arrays(factor.factors)
         ):
             flat += _flat(factor.factors)
         else:
@@ -382,61 +384,50 @@ def _flat(factors: tuple[Expr, ...]) -> list[Expr]:
     return flat or [s.ONE]
 
 
+def _arrays(factors: Iterable[Expr]) -> list[Expr]:
+    return [factor for factor in factors if _shape(factor) != SCALAR]
+
+
+def _shows_sizes(factors: list[Expr], sized: bool) -> bool:
+    """Whether an I or a vector of ones among the factors gets its size from the rest."""
+    arrays = _arrays(factors)
+    if len(arrays) != 2:
+        return sized and len(arrays) == 1
+    return any(map(_has_size, arrays)) and bool((_shape(arrays[0]) or SCALAR).columns)
+
+
 def _product(factors: tuple[Expr, ...], sized: bool) -> str:
     parts = _flat(factors)
-    arrays = [part for part in parts if _shape(part) != SCALAR]
-    sized = (sized and len(arrays) == 1) or (
-        len(arrays) == 2
-        and any(map(_has_size, arrays))
-        and _shape(arrays[0]) != Shape(*(_shape(arrays[0]) or SCALAR)[:1])
-    )
-    text = ""
+    sized, text = _shows_sizes(parts, sized), ""
     for place, part in enumerate(parts):
-        is_last = place == len(parts) - 1
-        is_open = not is_last and bool(_open_binders(part))
-        is_signed_lead = (
-            not place
-            and _is_negative(part)
-            and not is_open
-            and not (isinstance(part, s.Neg) and _is_loose(part.operand))
+        is_open = place < len(parts) - 1 and bool(_open_binders(part))
+        leads_with_sign = (
+            not place and _is_negative(part) and not (isinstance(part, s.Neg) and _is_loose(part.operand))
         )
-        is_grouped = isinstance(part, s.Mul) or (
-            isinstance(part, s.Call) and part.function == "hadamard" and len(parts) > 1
-        )
+        is_product = isinstance(part, s.Mul) or (isinstance(part, s.Call) and part.function == "hadamard")
         if is_open and isinstance(part, s.Call):
             piece = r"\log" + _fenced(latex(part.arguments[0]))
-        elif is_open or is_grouped or (_is_loose(part) and not is_signed_lead):
+        elif is_open or is_product or (_is_loose(part) and not leads_with_sign):
             piece = _bracketed(part, sized)
         else:
             piece = _expression(part, sized)
-        text += _gap(parts[place - 1], text, piece) + piece if place else piece
+        text += (r" \cdot " if _needs_dot(parts[place - 1], piece) else " ") + piece if place else piece
     return text
 
 
-def _gap(previous: Expr, before: str, piece: str) -> str:
-    """A dot where two factors side by side would read as a number or as a function and its argument."""
-    is_applied = piece.startswith(("(", "[", r"\left(", r"\left[")) and (
-        (
-            isinstance(previous, s.Symbol)
-            and (
-                previous.declaration.definition is not None
-                and not previous.indices
-                and _shape(previous) == SCALAR
-                or piece[0] == "["
-                and _shape(previous) != SCALAR
-            )
-        )
-        or (
-            piece.startswith(("[", r"\left["))
-            and (
-                previous == s.ONE
-                or isinstance(previous, s.Identity | s.Ones)
-                or (isinstance(previous, s.Symbol) and previous.declaration.name == r"\delta")
-            )
-        )
-    )
-    is_mixed_number = before[-1].isdigit() and isinstance(previous, s.Number) and piece.startswith(r"\frac")
-    return r" \cdot " if piece[0].isdigit() or is_applied or is_mixed_number else " "
+def _needs_dot(previous: Expr, piece: str) -> bool:
+    """Whether two factors side by side would read as one number, or as a name and its argument."""
+    opener = piece.removeprefix(r"\left")[0]
+    match previous:
+        case s.Number() if piece.startswith(r"\frac"):
+            return True
+        case s.ONE | s.Identity() | s.Ones() if opener == "[":
+            return True
+        case s.Symbol(declared) if opener == "[":
+            return declared.name == r"\delta" or _shape(previous) != SCALAR
+        case s.Symbol(declared, ()) if opener == "(":
+            return declared.definition is not None and not declared.axes
+    return piece[0].isdigit()
 
 
 def _needs_brackets_as_body(binder: s.BigOp | s.Limit) -> bool:

@@ -150,7 +150,7 @@ def _is_constant(term: Tokens, context: Context) -> bool:
 
 
 def read_definition(left: Side, right: Side, context: Context, *, shadow: bool = False) -> Declaration | None:
-    """The left side as a name for the right. None unless it is one symbol, and a fresh one or `shadow` is set."""
+    """The left side as a name for the right. None unless it is one symbol: a fresh one, but for `shadow`."""
     if left.empty or not (shadow or _is_fresh(left.tokens, context) or _gives_density(left, right, context)):
         return None
     return define(left.tokens, right.tokens, context, right.end)
@@ -180,6 +180,7 @@ def _is_fresh(tokens: Tokens, context: Context) -> bool:
         return False
     try:
         (expr,), _ = solve(context, lambda reader: [reader.read(tokens, 0)])
-    except NotationError:
-        return not (match and is_exact(match))
-    return isinstance(expr, s.Indicator) or spell(tokens) == r"\lambda"
+    except NotationError as error:
+        return isinstance(error, UndeclaredSymbol) and not (match and is_exact(match))
+    is_kronecker = isinstance(expr, s.Indicator) and written.letter.text == r"\delta" and not cursor
+    return is_kronecker or spell(tokens) == r"\lambda"

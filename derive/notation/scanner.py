@@ -7,7 +7,7 @@ from derive.notation.vocabulary import ACCENTS, CHARACTERS
 
 Lexeme = tuple[str, int, int]  # its text, and where it starts and ends
 
-_LEXEME = re.compile(r"%[^\n]*|\\[A-Za-z]+|\\.|#[1-9]|\s+|.", re.DOTALL)
+_LEXEME = re.compile(r"%[^\n]*|\bs\.t\.|\\[A-Za-z]+|\\.|#[1-9]|\s+|.", re.DOTALL)
 _COMMANDS = {character: command for command, character in CHARACTERS.items()}
 _COMBINING = {mark: command for command, mark in ACCENTS.items()} | {"\u0305": r"\bar"}
 _FONTS = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal"}
@@ -50,8 +50,8 @@ def _words(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKC", text)
     if "⁄" in plain:
         top, bottom = plain.split("⁄")
-        return [r"\frac", "{", *top, "}", "{", *bottom, "}"]
-    letter, *marks = unicodedata.normalize("NFD", plain)
+        return [r"\frac", "{", *list(top), "}", "{", *list(bottom), "}"]
+    letter, *marks = list(unicodedata.normalize("NFD", plain))
     if marks and marks[0] in _COMBINING:
         return [_COMBINING[marks[0]], _COMMANDS.get(letter, letter)]
     name = unicodedata.name(text, "")

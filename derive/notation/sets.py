@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
@@ -21,7 +22,8 @@ _NAMED = {
     "R": Domain(), "R_+": _NOT_NEGATIVE, r"R_\ge0": _NOT_NEGATIVE, "R_++": _POSITIVE, "R_>0": _POSITIVE,
     "R^+": _POSITIVE, "Z": Domain(integer=True), "N": _COUNTS, "N_0": _COUNTS, r"Z_\ge0": _COUNTS,
     "Z_+": _COUNTS, "N_+": _COUNTS_FROM_ONE, "N^+": _COUNTS_FROM_ONE, "Z^+": _COUNTS_FROM_ONE,
-    "Z_>0": _COUNTS_FROM_ONE, "S": Domain(symmetric=True), "S_++": Domain(symmetric=True, positive_definite=True),
+    "Z_>0": _COUNTS_FROM_ONE, "S": Domain(symmetric=True),
+    "S_++": Domain(symmetric=True, positive_definite=True),
 }  # fmt: skip
 _SETS = (
     r"Write \mathbb{R}, \mathbb{R}^{D}, \mathbb{R}^{D \times q}, an interval such as (0, \infty), "
@@ -98,8 +100,7 @@ def _is_empty(domain: Domain) -> bool:
 def _listed(reader: Reader, group: Token) -> Domain | None:
     if any(token.text == r"\dots" for token in group.inner):
         run = read_run(reader, group.inner)
-        domain = run and Domain(run.first, None if run.last == s.INFINITY else run.last, integer=True)
-        return None if domain and _is_empty(domain) else domain
+        return None if run is None or _is_empty(run) else run
     if texts(group.inner) == [r"\pm", "1"]:
         return _finite({Fraction(-1), Fraction(1)})
     values = [constant(reader.read(part, group.end - 1)) for part in split(group.inner, ",")]
@@ -114,13 +115,13 @@ def _finite(members: set[Fraction]) -> Domain:
     return replace(domain, values=tuple(values)) if has_gaps else domain
 
 
-def read_run(reader: Reader, tokens: Tokens) -> Range | None:
-    """1, 2, ..., n as a range. None if it does not go up by one."""
+def read_run(reader: Reader, tokens: Tokens) -> Domain | None:
+    """1, 2, ..., n as a set. None if it does not go up by one."""
     before, *after = split(tokens, (r"\dots",))
     if len(after) != 1:
         return None
     first, last = ([reader.read(part, 0) for part in split(side, ",") if part] for side in (before, after[0]))
     values = [constant(member) for member in first]
-    if not first or any(a is None or b != a + 1 for a, b in zip(values, values[1:], strict=False)):
+    if not first or any(a is None or b != a + 1 for a, b in pairwise(values)):
         return None
-    return Range(first[0], last[-1] if last else s.INFINITY)
+    return Domain(first[0], last[-1] if last and last[-1] != s.INFINITY else None, integer=True)

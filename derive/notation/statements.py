@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from derive.notation import vocabulary as v
 from derive.notation.lexer import tokenize
-from derive.notation.tokens import Token, Tokens, has_sign, is_group, spell, split, texts, walk_tokens
+from derive.notation.tokens import Token, Tokens, has_sign, is_group, spell, split, texts
 
 if TYPE_CHECKING:
     from derive.notation.context import Context
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _OPERATORS = frozenset(("+", "-", "/", r"\pm", r"\circ", *v.TIMES))
 _DEFINING = (":=", "=:", r"\equiv", r"\leftarrow")
 _PUNCTUATION = (",", ";", ".", ":")
-_RESTRICTS = re.compile(r"\b(if|when|whenever|unless|provided|assuming|only|otherwise|except)\b")
+_RESTRICTING = {"if", "when", "whenever", "unless", "provided", "assuming", "only", "otherwise", "except"}
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,25 @@ def _content(tokens: Tokens) -> list[Token]:
 
 def _word_list(text: str) -> list[str]:
     return re.findall(r"[a-z]+", text.lower().replace("s.t.", "st"))
+
+
+def _arrow_in_words(words: list[str]) -> str:
+    if words in (["iff"], ["if", "and", "only", "if"]):
+        return "iff"
+    if words == ["implies"]:
+        return "implies"
+    concludes = set(words[:1]) & v.ARROW_WORDS or words[-1:] in (["get"], ["gives"], ["equivalently"])
+    return "therefore" if concludes else ""
+
+
+def _sets_condition(words: list[str], following: Tokens) -> bool:
+    """A bare "for the mean" is a remark, and "where" opens a definition unless a bound follows."""
+    first = words[0] if words else ""
+    if first == "for":
+        return bool(following or {"all", "some"} & set(words) or _RESTRICTING & set(words))
+    if first in ("where", "with") and _is_restriction(following):
+        return True
+    return first in v.CONDITION_WORDS or bool(_RESTRICTING & set(words))
 
 
 @dataclass
@@ -219,49 +238,24 @@ class _Splitter:
 
     def _words(self, token: Token, gap: str, following: list[Token]) -> str:
         words = _word_list(token.text)
-        first = words[0] if words else ""
-        if (
-            words in (["iff"], ["if", "and", "only", "if"])
-            or first in v.ARROW_WORDS
-            or words[-1:] in (["get"], ["gives"])
-        ):
+        first, draft = words[0] if words else "", self.current
+        if arrow := _arrow_in_words(words):
             draft = self.begin()
-            draft.arrow, draft.words = (
-                ""
-                if draft.conditions
-                else "iff"
-                if "if" in first
-                else "implies"
-                if first == "implies"
-                else "therefore",
-                token.text,
-            )
+            draft.arrow, draft.words = "" if draft.conditions else arrow, token.text
             return "new"
-        is_condition = first in v.CONDITION_WORDS and (
-            following or first != "for" or {"all", "some"} & set(words)
-        )
-        in_condition = self.target is not None and any(
-            self.target is part for part in self.current.conditions
-        )
-        if (
-            is_condition
-            or _RESTRICTS.search(token.text.lower())
-            or (first in ("where", "with") and _is_restriction(following))
-        ):
+        if _sets_condition(words, following) or (words == ["or"] and draft.tokens and gap != r"\\"):
             self._condition([token])
-        elif in_condition and self.target is not None:
+        elif self.target is not None and any(self.target is part for part in draft.conditions):
             self.target.append(token)
-        elif self.current.is_open and not following:
-            self.current.tokens.append(token)
-        elif self.current.is_open or not following or following[0].kind == "sign":
-            if not self.current.tokens:
-                self.current.words = token.text
-            elif self.current.is_open or (following and not gap):
-                self.current.tokens.append(token)
+        elif draft.is_open:
+            draft.tokens.append(token)
+        elif not following or following[0].kind == "sign":
+            draft.words = draft.words if draft.tokens else token.text
+            draft.tokens += [token] * bool(draft.tokens and following and not gap)
             return gap
-        elif self.current.tokens and gap != r"\\" and (first in v.REASON_WORDS or not has_sign(following)):
-            self.current.asides.append(_Draft(words=token.text, aside=True))
-            self.target = self.current.asides[-1].tokens
+        elif draft.tokens and gap != r"\\" and (first in v.REASON_WORDS or not has_sign(following)):
+            draft.asides.append(_Draft(words=token.text, aside=True))
+            self.target = draft.asides[-1].tokens
         else:
             self.begin().words = token.text
             return "new"
@@ -308,7 +302,7 @@ class _Splitter:
         """Take up a remark in brackets beside a chain: a label, a reason or a condition."""
         is_bracketed = len(piece) == 1 and is_group(piece[0], "([")
         inner = piece[0].inner if is_bracketed else piece
-        has_words = any(token.kind == "words" or token.text.startswith(r"\mathrm{") for token in inner)
+
         if is_bracketed and (_is_restriction(inner) or texts(inner[:1]) == [r"\forall"]):
             self.current.conditions.append(list(inner))
         elif is_bracketed and (has_sign(inner) or any(token.kind == "words" for token in inner)):
@@ -319,11 +313,7 @@ class _Splitter:
                 self.current.asides.append(replace(draft, conditions=[], aside=True, arrow=""))
         else:
             is_label = is_bracketed and all(token.kind == "number" or token.text == "*" for token in inner)
-            return (
-                is_label
-                or (has_words and len(inner) == 1 and inner[0].text != r"\mathrm{const}")
-                or not list(walk_tokens(inner))
-            )
+            return is_label or (len(inner) == 1 and bool(re.match(r"\\mathrm\{(?!const)", inner[0].text)))
         return True
 
     def _joins(self, piece: list[Token], gap: str, indented: bool) -> bool:

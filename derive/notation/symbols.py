@@ -20,7 +20,7 @@ from derive.notation.forms import (
     label_word,
     matches,
 )
-from derive.notation.labels import take_labels
+from derive.notation.labels import label_in_brackets, take_labels
 from derive.notation.syntax import Declaration, Expr
 from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell, split, texts, unwrap
 
@@ -52,7 +52,7 @@ def find(reader: Reader, written: Written, following: Token) -> Match | None:
     letter, hat = written.letter.text, ""
     by_letter = reader.context.by_letter
     for _ in range(2):
-        candidates = by_letter.get(letter) or by_letter.get(_TWINS.get(letter, ""), ())
+        candidates = by_letter.get(letter) or by_letter.get(_TWINS.get(letter, ""), [])
         found = (_match(reader, declared, written, following, hat) for declared in candidates)
         best = max(filter(None, found), key=lambda match: match.rank, default=None)
         if best or not letter.startswith(r"\hat{"):
@@ -123,10 +123,10 @@ def _fill_form(
 
 def _lacks_sample_index(reader: Reader, declared: Declaration, indices: list[Tokens]) -> bool:
     """In the reading for any one point, x is x_i and x_j is x_ij."""
-    if reader.flipped != ANY_POINT or declared.indices[:1] != reader.context.indices[:1]:
+    if reader.flipped != ANY_POINT or not _is_doubtful(reader, declared, indices):
         return False
-    sample = declared.indices[0].name if len(indices) < len(declared.indices) else None
-    return sample is not None and sample not in reader.bound and sample not in map(spell, indices)
+    sample = declared.indices[0]
+    return sample in reader.context.indices[:1] and sample.name not in (*reader.bound, *map(spell, indices))
 
 
 def _match_upper(reader: Reader, form: Form, scripts: list[Token], holes: Holes) -> list[Token] | None:
@@ -191,15 +191,16 @@ def build(reader: Reader, match: Match, written: Written, cursor: Cursor) -> Exp
     """The matched symbol, with its arguments, powers and transposes."""
     declared, items, mark = match.declaration, match.indices, match.mark
     tail = cursor.take() if match.takes_tail else None
-    if counter([cursor.peek()]).startswith("(t") and not reader.knows("t"):
-        mark += counter([cursor.take()])
+    if declared.definition is None and (iterate := label_in_brackets(reader, cursor.peek())) is not None:
+        mark += iterate
+        cursor.take()
     if _holds_indices(reader, cursor.peek(), len(declared.axes) - len(items), is_exact(match)):
         items = items + list(split(cursor.take().inner, ","))
     try:
         indices = tuple(reader.subscript(*pair) for pair in zip(items, declared.axes, strict=False))
     except UndeclaredSymbol:
         raise undeclared(written) from None
-    if len(indices) < len(declared.indices) and _is_doubtful(reader, declared, items):
+    if _is_doubtful(reader, declared, items):
         reader.doubt = reader.doubt or undeclared(written)
     symbol = s.Symbol(declared if declared.mark == mark else replace(declared, mark=mark), indices)
     if entry := _entry_of_power(reader, symbol, match.upper, written.upper_first):
@@ -210,6 +211,8 @@ def build(reader: Reader, match: Match, written: Written, cursor: Cursor) -> Exp
 
 def _is_doubtful(reader: Reader, declared: Declaration, items: list[Tokens]) -> bool:
     """Whether a symbol with indices left off may be another one: λ beside λ_k, or x_j beside x_ij."""
+    if not declared.indices or len(items) == len(declared.axes):
+        return False
     if not items:
         return "_" not in declared.name
     name = spell(items[0])
@@ -253,7 +256,7 @@ def _entry_of_power(reader: Reader, symbol: s.Symbol, upper: list[Token], upper_
 
 
 def read_letter(reader: Reader, cursor: Cursor) -> Expr:
-    """A bound index, a declared symbol, a declared index, a size, a constant or a free index, in that order."""
+    """In this order: a bound index, a declared symbol or index, a size, a constant, a free index."""
     written = Written.take(cursor)
     if (index := _as_index(reader, written)) is not None:
         return index

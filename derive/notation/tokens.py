@@ -81,6 +81,14 @@ def ends_operand(token: Token) -> bool:
     )  # fmt: skip
 
 
+def end_of_term(tokens: Tokens, start: int) -> int:
+    """The place of the next + or − that joins two terms."""
+    for place in range(start + 1, len(tokens)):
+        if tokens[place].text in ("+", "-") and ends_operand(tokens[place - 1]):
+            return place
+    return len(tokens)
+
+
 def join(*pieces: str) -> str:
     """LaTeX end to end, with a space only where a command would run into a letter."""
     joined: list[str] = []
@@ -160,8 +168,10 @@ def unexpected(token: Token) -> NotationError:
     if token.kind == "words":
         cause = f'the words "{token.text}" cannot be read as mathematics.'
         return NotationError(token.start, cause, "Write them as a formula, or move them out of it.")
-    if token.text == r"\dots":
+    if token.text in (r"\dots", r"\vdots", r"\ddots"):
         return NotationError(token.start, "dots do not say which terms are meant.", r"Use \sum or \prod.")
+    if token.text in (r"\pm", r"\mp"):
+        return NotationError(token.start, "± stands for two formulas.", "Write each on its own.")
     if token.text in (r"\mid", r"\|"):
         return NotationError(token.start, "this bar has no partner.", r"Pair it, as in \lvert x \rvert.")
     if token.kind == "other" and token.text[1:].isalpha():
@@ -171,6 +181,5 @@ def unexpected(token: Token) -> NotationError:
 
 
 def starts_factor(token: Token) -> bool:
-    return token.kind in ("letter", "number", "group", "function", "operator", "environment") or token.text in (
-        r"\frac", r"\binom", r"\sqrt", r"\partial", r"\infty",
-    )  # fmt: skip
+    is_operand = token.kind in ("letter", "number", "group", "function", "operator", "environment")
+    return is_operand or token.text in (r"\frac", r"\binom", r"\sqrt", r"\partial", r"\infty")

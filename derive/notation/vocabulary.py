@@ -7,20 +7,19 @@ def commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
 
 
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def _synonyms(table: dict[str, str]) -> dict[str, str]:
     return {other: usual for usual, others in table.items() for other in others.split()}
 
 
-GREEK = {
-    "\\" + name: letter
-    for name, letter in zip(
-        """alpha beta gamma delta varepsilon epsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi
-        varpi rho varrho sigma varsigma tau upsilon varphi phi chi psi omega Gamma Delta Theta Lambda Xi Pi
-        Sigma Upsilon Phi Psi Omega ell imath jmath""".split(),
-        "αβγδεϵζηθϑικλμνξπϖρϱσςτυφϕχψωΓΔΘΛΞΠΣΥΦΨΩℓıȷ",
-        strict=True,
-    )
-}
+_GREEK_NAMES = """alpha beta gamma delta varepsilon epsilon zeta eta theta vartheta iota kappa lambda mu nu
+    xi pi varpi rho varrho sigma varsigma tau upsilon varphi phi chi psi omega Gamma Delta Theta Lambda Xi Pi
+    Sigma Upsilon Phi Psi Omega ell imath jmath"""
+_GREEK_LETTERS = "αβγδεϵζηθϑικλμνξπϖρϱσςτυφϕχψωΓΔΘΛΞΠΣΥΦΨΩℓıȷ"
+GREEK = {"\\" + name: letter for name, letter in zip(_GREEK_NAMES.split(), _GREEK_LETTERS, strict=True)}
 CHARACTERS = GREEK | {
     r"\le": "≤", r"\ge": "≥", r"\ne": "≠", r"\approx": "≈", r"\propto": "∝", r"\in": "∈", r"\notin": "∉",
     r"\sim": "∼", r"\to": "→", r"\leftarrow": "←", r"\Rightarrow": "⇒", r"\Leftarrow": "⇐", r"\iff": "⇔",
@@ -116,21 +115,19 @@ DECORATIONS = commands(
 )
 UPRIGHT = commands("mathrm operatorname mathsf mathtt")
 TEXT = commands("text textrm textnormal textit textbf textsf texttt textup mbox hbox emph")
-ROW_ENVIRONMENTS = frozenset(
-    "aligned alignedat split gathered multlined align alignat flalign gather multline eqnarray equation".split()
+ROW_ENVIRONMENTS = words(
+    "aligned alignedat split gathered multlined align alignat flalign gather multline eqnarray equation"
 )
 
 # Words that are prose even when they stand alone.
-CONDITION_WORDS = frozenset(
-    "if for when whenever provided assuming unless otherwise else given only at while except".split()
+CONDITION_WORDS = words(
+    "if for when whenever provided assuming unless otherwise else given only at while except"
 )
-ARROW_WORDS = frozenset(
-    "so thus hence therefore then giving gives yields implies whence consequently".split()
-)
-REASON_WORDS = frozenset("since because as using by from recall note".split())
+ARROW_WORDS = words("so thus hence therefore then giving gives yields implies whence consequently")
+REASON_WORDS = words("since because as using by from recall note")
 PROSE = (
     CONDITION_WORDS
     | ARROW_WORDS
     | REASON_WORDS
-    | frozenset("and or where with let set setting iff but now also is we define solving st".split())
+    | words("and or where with let set setting iff but now also is we define solving st")
 )
