@@ -37,7 +37,8 @@ def table_markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def array_latex(array: object, digits: int = 4) -> str:
     """A number, or nested lists of them, to so many significant digits. A large array is cut short."""
     if not isinstance(array, Sequence):
-        return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", f"{array:.{digits}g}")
+        numeral = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", f"{array:.{digits}g}")
+        return numeral.removeprefix(r"1 \times ")
     if array and all(isinstance(row, Sequence) and not isinstance(row[0], Sequence) for row in array):
         rows = [" & ".join(_entries(row, digits)) for row in array[:_SHOWN]] + [r"\vdots"] * (
             len(array) > _SHOWN
@@ -53,7 +54,7 @@ def _entries(array: Sequence[object], digits: int) -> list[str]:
 def _chain(chain: Chain) -> str:
     rows = [chain.steps[0].latex, *(_continued(before, step) for before, step in pairwise(chain.steps))]
     flags = [
-        "" if s.verdict in (Verdict.PROVED, Verdict.ASSUMED) else rf" \quad \text{{[{s.verdict}]}}"
+        "" if s.verdict in (Verdict.PROVED, Verdict.ASSUMED) else rf" \quad \text{{({s.verdict})}}"
         for s in chain.steps
     ]
     body = r" \\ ".join(f"& {row}{flag}" for row, flag in zip(rows, flags, strict=True))

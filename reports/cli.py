@@ -1,5 +1,6 @@
 """The `derive` command. Each module of `reports.commands` is one subcommand."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -80,3 +81,4 @@ def main() -> None:
       3  nothing is refuted, but something is undecided or unread
       4  an internal error
     """
+    gc.set_threshold(200_000)  # syntax trees are many and hold no cycles, so frequent collections only cost

@@ -1,12 +1,15 @@
 """derive models"""
 
+from collections.abc import Iterable
+
 import click
 
 
 @click.command("models")
 @click.argument("name", required=False)
+@click.option("--gallery", is_flag=True, help="Derive the models, and print their updates as Markdown.")
 @click.option("--json", "as_json", is_flag=True, help="Print each model's name, title and file as JSON.")
-def command(name: str | None, as_json: bool) -> None:
+def command(name: str | None, gallery: bool, as_json: bool) -> None:
     """List the bundled models, or print one to start from.
 
     For example: derive models poisson > mine.toml
@@ -21,6 +24,9 @@ def command(name: str | None, as_json: bool) -> None:
         if name not in paths:
             raise InputError(f"{name}: no bundled model has this name.\nThe models are {', '.join(paths)}.")
         paths = {name: paths[name]}
+    if gallery:
+        click.echo(_gallery(paths), nl=False)
+        return
     titles = {model: read_table(path).text("title") for model, path in paths.items()}
     sources = {model: path.read_text(encoding="utf-8") for model, path in paths.items()}
     if as_json:
@@ -32,3 +38,10 @@ def command(name: str | None, as_json: bool) -> None:
     else:
         column = max(map(len, paths))
         click.echo("\n".join(f"{model:{column}}  {title}" for model, title in titles.items()))
+
+
+def _gallery(names: Iterable[str]) -> str:
+    from derive.em.deriver import derive_em
+    from derive.em.gallery import gallery
+
+    return gallery(map(derive_em, names))

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import ClassVar, Self
 
-from derive.notation.printer import declaration_latex, latex
-
 from derive.em.derivation import Derivation
 from derive.em.deriver import derive_em
 from derive.em.model import Model, bundled_models, load_model, model_from_table
+from derive.notation.printer import declaration_latex, latex
 from derive.notation.tomlfile import Table
 from reports.kinds.settings import placed
 from reports.kinds.task import Answer, Given, Sections, Surroundings, Task

@@ -1,9 +1,10 @@
 """Numbers as a sheet writes them, in LaTeX."""
 
 import math
-import re
 from collections.abc import Iterable
 from fractions import Fraction
+
+from derive.display import array_latex
 
 Real = float | Fraction
 _LARGEST_DENOMINATOR = 999
@@ -11,7 +12,7 @@ _LARGEST_DENOMINATOR = 999
 
 def literal(value: float) -> str:
     """A number of the problem's data, with all its digits."""
-    return _power_of_ten(f"{value:.15g}")
+    return array_latex(value, 15)
 
 
 def decimal(value: Real, places: int = 4) -> str:
@@ -19,7 +20,7 @@ def decimal(value: Real, places: int = 4) -> str:
 
 
 def significant(value: Real, digits: int = 4) -> str:
-    return _power_of_ten(f"{float(value):z.{digits}g}")
+    return array_latex(float(value), digits)
 
 
 def fraction(value: Real) -> str:
@@ -35,7 +36,3 @@ def point(coordinates: Iterable[float]) -> str:
 
 def braced(members: Iterable[int]) -> str:
     return r"\{" + ", ".join(map(str, members)) + r"\}"
-
-
-def _power_of_ten(numeral: str) -> str:
-    return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", numeral).removeprefix(r"1 \times ")

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Self
 
-from derive.proof.written import Proof, bundled_proofs, check_proof
-
 from derive.notation.tomlfile import Table
+from derive.proof.written import Proof, bundled_proofs, check_proof
 from reports.kinds.numerals import decimal
 from reports.kinds.settings import placed
 from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
@@ -14,7 +13,7 @@ from reports.render import blocks
 from reports.render.blocks import listed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Written(Task):
     KEYS = ("proof",)
 

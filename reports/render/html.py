@@ -65,8 +65,8 @@ class HtmlWriter(Writer):
         except NotationError:
             return f"<code>{escape(formula.latex)}</code>"
 
-    def chain(self, chain: Chain) -> str:
-        return _display(chain_lines(chain.steps), chain.boxed) + "\n"
+    def chain(self, chain: Chain, stop: str = "") -> str:
+        return _display(chain_lines(chain.steps, stop), chain.boxed) + "\n"
 
     def table(self, rows: Sequence[Sequence[str]], sources: Sequence[Sequence[str]]) -> str:
         styles = [' class="number"' * is_numeric(column[1:]) for column in zip(*sources, strict=True)]

@@ -15,6 +15,7 @@ from reports.render.writer import Writer, is_numeric
 
 # Ems to a line, less a margin for error in measuring: on our page, and on the article class's narrowest.
 PAGE, FRAGMENT = 39.0, 30.5
+_LINES_KEPT_TOGETHER = 4  # on one page
 _ROWS_TO_A_TABLE = 24  # a table cannot break over pages, so a longer one is set in pieces
 
 
@@ -53,8 +54,8 @@ class LatexWriter(Writer):
         rows = wrap(parse(formula.latex), self.room / 2, inline=True)
         return "$" + (r" \allowbreak ".join(self._fitted(row, self.room - 4) for row in rows) or "{}") + "$"
 
-    def chain(self, chain: Chain) -> str:
-        lines = chain_lines(chain.steps)
+    def chain(self, chain: Chain, stop: str = "") -> str:
+        lines = chain_lines(chain.steps, stop)
         if chain.boxed:
             lines = arrange(lines, self.room - 1.5)
             body = lines[0].left + lines[0].right if len(lines) == 1 else (Grid("aligned", tuple(lines)),)
@@ -68,7 +69,8 @@ class LatexWriter(Writer):
             return f"\\[\n  {self._fitted(lines[0].left + lines[0].right, room)}\n\\]"
         spare = room - max(width(line.left) for line in lines)
         rows = (f"{guarded(source(left))} &{self._fitted(right, spare)}".strip() for left, right in lines)
-        return "\\begin{align*}\n  " + " \\\\\n  ".join(rows) + "\n\\end{align*}"
+        newline = r" \\*" if len(lines) <= _LINES_KEPT_TOGETHER else r" \\"
+        return "\\begin{align*}\n  " + f"{newline}\n  ".join(rows) + "\n\\end{align*}"
 
     def _fitted(self, row: Row, room: float) -> str:
         """What could not be broken, such as a wide matrix, is shrunk."""
@@ -77,34 +79,34 @@ class LatexWriter(Writer):
         return rf"\derivefit{{{room / self.room:.2f}}}{{$\displaystyle {{}}{source(row)}$}}"
 
     def table(self, rows: Sequence[Sequence[str]], sources: Sequence[Sequence[str]]) -> str:
-        header, *body = (" & ".join(row) + " \\\\\n" for row in rows)
-        columns = self._columns(sources)
+        texts = list(zip(*sources, strict=True))
+        columns, shares = (
+            "".join("r" if is_numeric(column[1:]) else "l" for column in texts),
+            self._shares(texts),
+        )
+        header, *body = (" & ".join(map(_cell, row, shares)) + " \\\\\n" for row in rows)
         starts = range(0, len(body) or 1, _ROWS_TO_A_TABLE)
         pieces = ("".join(body[start : start + _ROWS_TO_A_TABLE]) for start in starts)
         return "".join(f"\\derivetable{{{columns}}}{{%\n{header}}}{{%\n{piece}}}\n\n" for piece in pieces)
 
-    def _columns(self, sources: Sequence[Sequence[str]]) -> str:
-        """Columns of long text share what room the others leave."""
-        columns = list(zip(*sources, strict=True))
-        widths = [max(map(_text_width, column)) + 1.2 for column in columns]
+    def _shares(self, columns: Sequence[Sequence[str]]) -> list[float]:
+        """How much of the line each column of long text gets, if they must wrap. Other columns get 0."""
+        widths = [max(map(_text_width, column)) + 1.1 for column in columns]
         long = [size if size > 13 and sum(widths) > self.room else 0 for size in widths]
         spare = max(self.room - sum(widths) + sum(long), self.room / 3)
-        return "".join(
-            rf"p{{{size / sum(long) * spare / self.room - 0.02:.2f}\linewidth}}"
-            if size
-            else "r"
-            if is_numeric(column[1:])
-            else "l"
-            for size, column in zip(long, columns, strict=True)
-        )
+        return [size and size / sum(long) * spare / self.room - 0.02 for size in long]
 
     def figure(self, figure: Figure) -> str:
         return f"\\derivefigure{{{figure.name}.pdf}}{{{self.line(figure.description)}}}\n\n"
 
 
+def _cell(text: str, share: float) -> str:
+    return rf"\parbox[t]{{{share:.2f}\linewidth}}{{\raggedright {text}\strut}}" if share else text
+
+
 def _text_width(text: str) -> float:
     passage = Passage(text)
     return sum(
-        0.48 * len(piece) if isinstance(piece, str) else width(parse(piece.latex))
+        0.45 * len(piece) if isinstance(piece, str) else width(parse(piece.latex))
         for piece in passage.pieces(passage.text)
     )

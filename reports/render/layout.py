@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import inf
 from typing import NamedTuple
 
 from derive.notation import printer
 from derive.notation.errors import NotationError
+from derive.notation.syntax import Derivative
 from derive.proof.verdicts import Step, Verdict
 from reports.render import vocabulary as v
 from reports.render.formula import (
@@ -28,6 +29,7 @@ from reports.render.vocabulary import Glyph, Role
 from reports.render.widths import SCRIPT, atom_width, gap, is_tall, width
 
 QUAD, TIMES = v.GLYPHS[r"\quad"], v.GLYPHS[r"\times"]
+_HENCE = (QUAD, v.GLYPHS[r"\Longrightarrow"], v.GLYPHS["\\ "])
 INDENT = 2.3  # of a continued line, with its sign
 _LINE_COST, _DEPTH_COST, _OVERFLOW_COST = 30, 25, 300
 
@@ -39,17 +41,31 @@ class Line(NamedTuple):
     right: Row
 
 
-def chain_lines(steps: Sequence[Step], flagged: bool = True) -> list[Line]:
-    """A line for each step. One that is neither proved nor assumed says so."""
+def step_lines(steps: Sequence[Step]) -> list[Line]:
+    """A line for each step, without a left side that only repeats the right side before it."""
+    sides = [split_relation(_drawn(step)) for step in steps]
+    return sides[:1] + [
+        Line((), line.right) if line.left == before.right[1:] else line for before, line in pairwise(sides)
+    ]
+
+
+def chain_lines(steps: Sequence[Step], stop: str = "") -> list[Line]:
+    """The steps as a typeset display. One that is neither proved nor assumed says so."""
     lines: list[Line] = []
-    before: Row | None = None
-    for step in steps:
-        left, right = split_relation(_drawn(step))
-        sound = step.verdict in (Verdict.PROVED, Verdict.ASSUMED)
-        flag = (QUAD, Words(r"\text", f"({step.verdict})")) if flagged and not sound else ()
-        lines.append(Line(() if left == before else left, right + flag))
-        before = right[1:]
-    return lines
+    for place, (step, (left, right)) in enumerate(zip(steps, step_lines(steps), strict=True)):
+        if step.verdict not in (Verdict.PROVED, Verdict.ASSUMED):
+            right += (QUAD, Words(r"\text", f"({step.verdict})"))
+        if len(steps) == 2 and place and left and _sets_to_zero(steps[0]):
+            left, right = lines[0].left, (*lines.pop().right, *_HENCE, *left, *right)
+        elif left and lines:
+            lines[-1] = Line(lines[-1].left, (*lines[-1].right, v.GLYPHS[","]))
+        lines.append(Line(left, right))
+    return [*lines[:-1], Line(lines[-1].left, lines[-1].right + parse(stop))]
+
+
+def _sets_to_zero(step: Step) -> bool:
+    claim = step.claim
+    return step.verdict == Verdict.ASSUMED and bool(claim and isinstance(claim.left, Derivative))
 
 
 def _drawn(step: Step) -> Row:
@@ -152,7 +168,9 @@ def _break_cost(row: Row, kinds: Sequence[Role], place: int) -> float:
     before, after = kinds[place - 1], kinds[place]
     if before in ("open", "binary", "relation", "name") or after in ("close", "punctuation", "space"):
         return inf
-    if after == "relation" or row[place - 1] in (QUAD, v.GLYPHS[r"\qquad"]):
+    if row[place - 1] in (QUAD, v.GLYPHS[r"\qquad"]):
+        return -15
+    if after == "relation":
         return 0
     if after == "binary" or before == "punctuation":
         return 5 if row[place] in (v.GLYPHS["+"], v.GLYPHS["-"]) else 15

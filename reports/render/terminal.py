@@ -1,23 +1,25 @@
 """Write-ups in a terminal, with their mathematics in Unicode."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from html import unescape
+from typing import Any
 
-from derive.notation.text import latex_to_unicode
 from rich.cells import cell_len
-from rich.console import Console, RenderableType
-from rich.padding import Padding
-from rich.table import Table
+from rich.console import Console
 from rich.text import Text
 
+from derive.notation.text import latex_to_unicode
 from derive.proof.verdicts import Verdict
 from derive.writeup import Chain, Prose, Section
-from reports.render.layout import chain_lines
-from reports.render.prose import replace_formulas
+from reports.render.layout import step_lines
+from reports.render.prose import Formula, replace_formulas
 from reports.render.smallprint import assumptions, evidence, small_print
 from reports.render.source import source
 
+WIDEST, _MARGIN = 100, 11  # columns; the margin holds a verdict
+_GLUE = "\xa0"  # a space at which textwrap does not break
 VERDICT_STYLES = {
     Verdict.PROVED: "green",
     Verdict.TESTED: "cyan",
@@ -42,49 +44,65 @@ def console(stderr: bool = False) -> Console:
 
 def print_writeup(title: str, sections: Sequence[Section], assumed: Sequence[str] = ()) -> None:
     screen = console()
-    screen.print(plain(title), style="bold")
-    if assumed:
-        screen.print("", _prose(assumptions(assumed)))
+    room = min(screen.width, WIDEST)
+    blocks = [[Text(plain(title), "bold")], *([_prose(assumptions(assumed).text, room)] if assumed else [])]
     for section in sections:
         heading = plain(section.title)
-        screen.print(f"\n{heading}\n{'─' * min(cell_len(heading), screen.width)}", style="bold")
-        for block in section.body:
-            screen.print(_prose(block) if isinstance(block, Prose) else _chain(block, screen.width))
+        blocks.append([Text(f"{heading}\n{'─' * min(cell_len(heading), room)}", "bold")])
+        blocks += (_prose(b.text, room) if isinstance(b, Prose) else _chain(b, room) for b in section.body)
     steps = [step for section in sections for step in section.steps]
-    for paragraph in small_print(steps, [goal for section in sections for goal in section.goals], set()):
-        screen.print("", _prose(Prose(paragraph)))
+    goals = [goal for section in sections for goal in section.goals]
+    blocks += (_prose(paragraph, room) for paragraph in small_print(steps, goals, set()))
+    screen.print(Text("\n\n").join(Text("\n").join(lines) for lines in blocks), soft_wrap=True)
 
 
 def plain(text: str) -> str:
     """The text with its formulas in Unicode."""
-    return replace_formulas(
-        text,
-        lambda formula, _: ("\n    {}\n" if formula.display else "{}").format(
-            latex_to_unicode(formula.latex)
-        ),
-    )
+    return replace_formulas(text, lambda formula, _: latex_to_unicode(formula.latex))
 
 
-def _prose(prose: Prose) -> Text:
-    text = Text()
-    unwrapped = re.sub(r"(?<=\S)\n(?![\n*-]|\d+\.)", " ", prose.text.strip())
-    for place, piece in enumerate(unwrapped.split("**")):
-        text.append(unescape(plain(piece)), "bold" if place % 2 else "")
-    return text
+def _prose(markdown: str, room: int) -> list[Text]:
+    """Paragraphs and the items of lists, wrapped with no break inside a short formula."""
+
+    def glued(formula: Formula, offset: int) -> str:
+        text = latex_to_unicode(formula.latex).strip()
+        return text.replace(" ", _GLUE) if len(text) < room / 2 else text
+
+    text = re.sub(r"\*\*?(\S.*?)\*\*?", r"\1", replace_formulas(markdown.strip(), glued), flags=re.S)
+    lines = []
+    for paragraph in re.split(r"\n\n+|\n(?= *(?:-|\d+\.) )", text):
+        marker = re.match(r" *(?:-|\d+\.) |", paragraph)
+        lines += _wrapped(unescape(paragraph), room, " " * len(marker[0] if marker else ""))
+    return [Text(line) for line in lines]
 
 
-def _chain(chain: Chain, room: int) -> RenderableType:
-    """Each step with its verdict in the margin. A long left side has a line to itself."""
-    rows = Table.grid(padding=(0, 1), expand=True)
-    rows.add_column(justify="right", no_wrap=True)
-    rows.add_column(ratio=1, overflow="fold", style="bold" if chain.boxed else "")
-    rows.add_column(no_wrap=True, vertical="bottom")
-    for line, step in zip(chain_lines(chain.steps, flagged=False), chain.steps, strict=True):
-        left, right = (latex_to_unicode(source(side)).strip() for side in line)
-        if len(left) > room / 5:
-            left, right = "", f"{left} {right}" if len(left + right) < room - 16 else f"{left}\n{right}"
-        verdict = Text(step.verdict, VERDICT_STYLES[step.verdict])
-        rows.add_row(Text(left, "bold" if chain.boxed else ""), right, verdict)
+def _chain(chain: Chain, room: int) -> list[Text]:
+    """Each step with its verdict in the margin. Long left sides have no column of their own."""
+    sides = [[latex_to_unicode(source(side)).strip() for side in line] for line in step_lines(chain.steps)]
+    room = max(room - _MARGIN, 20)
+    column = max(cell_len(left) for left, _ in sides)
+    column = column if column + max(cell_len(right) for _, right in sides) + 4 <= room or column < 10 else 0
+    lines = []
+    for (left, right), step in zip(sides, chain.steps, strict=True):
+        indent = 3 + max(column - cell_len(left), 0) if left or column else 5
+        formula = re.sub(r"(?<=\S) (?![-+−=≤≥<>] )", _GLUE, f"{left} {right}")
+        *first, last = _wrapped(" " * indent + formula, room, " " * (column + 8))
+        style, colour = "bold" if chain.boxed else "", VERDICT_STYLES[step.verdict]
+        lines += (Text(line, style) for line in first)
+        lines.append(
+            Text.assemble((last, style), " " * max(room + 2 - cell_len(last), 2), (step.verdict, colour))
+        )
         if step.verdict not in (Verdict.PROVED, Verdict.ASSUMED):
-            rows.add_row("", Text(evidence(step), VERDICT_STYLES[step.verdict]))
-    return Padding(rows, (1, 0, 1, 3))
+            lines.append(Text(" " * 6 + evidence(step), colour))
+    return lines
+
+
+def _wrapped(text: str, room: int, indent: str) -> list[str]:
+    """Glued spaces give way only where nothing else will."""
+    options: dict[str, Any] = {
+        "subsequent_indent": indent,
+        "break_on_hyphens": False,
+        "break_long_words": False,
+    }
+    lines = (line.replace(_GLUE, " ") for line in textwrap.wrap(text, room, **options))
+    return [piece for line in lines for piece in textwrap.wrap(line, room, **options)] or [""]

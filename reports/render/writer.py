@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise, starmap
 from typing import ClassVar
 
 from markdown_it.tree import SyntaxTreeNode
@@ -23,7 +24,7 @@ class Writer(ABC):
     def formula(self, formula: Formula) -> str: ...
 
     @abstractmethod
-    def chain(self, chain: Chain) -> str: ...
+    def chain(self, chain: Chain, stop: str = "") -> str: ...
 
     @abstractmethod
     def table(self, rows: Sequence[Sequence[str]], sources: Sequence[Sequence[str]]) -> str:
@@ -37,7 +38,7 @@ class Writer(ABC):
         return text if text == shown else f"{text} ({shown})"
 
     def blocks(self, blocks: Iterable[Block]) -> str:
-        return "".join(map(self._block, blocks))
+        return "".join(starmap(self._block, pairwise([*blocks, Heading("")])))
 
     def line(self, text: str) -> str:
         """Plain text with mathematics, such as a title."""
@@ -48,12 +49,13 @@ class Writer(ABC):
         passage = Passage(text)
         return self._node(passage.tree(), passage)
 
-    def _block(self, block: Block) -> str:
+    def _block(self, block: Block, after: Block) -> str:
         match block:
             case Prose(text):
                 return self.markdown(text)
             case Chain():
-                return self.chain(block)
+                goes_on = isinstance(after, Prose) and after.text[:1].islower()
+                return self.chain(block, "" if block.boxed else "," if goes_on else ".")
             case Heading(text):
                 return self._around("heading", self.line(text))
             case Note(text):

@@ -58,6 +58,7 @@ class _Reader:
     def __init__(self, table: Table, folder: Path) -> None:
         self.table = table
         self.surroundings = Surroundings(folder, table.table("notation").values)
+        self.tasks: dict[str, Task] = {}  # so that a proof which several parts show is checked once
         with table.reading("macros"):
             self.macros = read_macros("\n".join(table.texts("macros")))
         self.commands = self.macros.keys() | (USUAL.keys() - GLYPHS.keys())
@@ -120,16 +121,21 @@ class _Reader:
         return problem
 
     def _task(self, table: Table, keys: tuple[str, ...]) -> Task:
-        kind = table.text("kind", "words")
+        kind = table.text("kind", "words").strip().lower()
         if kind not in KINDS:
-            close = get_close_matches(kind.lower(), KINDS, n=1)
+            close = get_close_matches(kind, KINDS, n=1)
             suggestion = f"Did you mean `{close[0]}`? " if close else ""
             raise table.error(
                 "kind", f"{kind!r} is not known.", f"{suggestion}The kinds are {', '.join(KINDS)}."
             )
         task = task_class(kind)
         table.only((*keys, *task.KEYS))
-        return task.read(table, self.surroundings)
+        if "vary" in table:
+            return task.read(table, self.surroundings)
+        data = repr([kind, *map(table.values.get, task.KEYS)])
+        if data not in self.tasks:
+            self.tasks[data] = task.read(table, self.surroundings)
+        return self.tasks[data]
 
     def _text(self, table: Table, key: str) -> str:
         return self._prose(table, key, table.text(key, ""))
