@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
 from derive.notation.arguments import Argument, read_arguments, unknown_function
-from derive.notation.conditions import read_conditions
-from derive.notation.densities import read_density
 from derive.notation.errors import NotationError
 from derive.notation.forms import SEPARATORS, Written, count_before_bar, form_of
+from derive.notation.grammar.conditions import read_conditions
+from derive.notation.grammar.densities import read_density
+from derive.notation.grammar.matching import find, is_exact
 from derive.notation.shapes import SCALAR
-from derive.notation.symbols import find, is_exact
 from derive.notation.syntax import Expr
 from derive.notation.tokens import (
     Cursor,
@@ -28,7 +28,7 @@ from derive.notation.tokens import (
 )
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 _INDICATORS = ("I", "1", r"\mathbb{1}", r"\mathbb{I}", r"\mathcal{I}", r"\delta", r"\chi", r"\mathrm{Ind}")
 _PROBABILITIES = {"p": "p", "P": "p", r"\mathbb{P}": "p", r"\mathrm{Prob}": "p", "q": "q", "Q": "q", "f": "f"}

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from derive.notation import syntax as s
 from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.forms import SEPARATORS, Written, counter
-from derive.notation.inference import is_unknown
-from derive.notation.labels import take_labels
+from derive.notation.grammar.inference import is_unknown
+from derive.notation.grammar.labels import take_labels
 from derive.notation.syntax import Expr
 from derive.notation.tokens import Cursor, Token, Tokens, spell, split, unexpected, unwrap, walk_tokens
 from derive.notation.trees import free_indices
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 
 @dataclass(frozen=True)

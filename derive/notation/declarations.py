@@ -9,13 +9,13 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
-from derive.notation.calls import OBJECTIVES
 from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.forms import SEPARATORS, Written, is_one_name, items, label_word, subscript
-from derive.notation.grammar import Reader, solve
-from derive.notation.labels import take_labels
+from derive.notation.grammar.calls import OBJECTIVES
+from derive.notation.grammar.labels import take_labels
+from derive.notation.grammar.reader import Reader, solve
+from derive.notation.grammar.sets import read_set
 from derive.notation.lexer import tokenize
-from derive.notation.sets import read_set
 from derive.notation.syntax import Declaration, Domain, Expr, Index, Range
 from derive.notation.tokens import (
     Cursor,

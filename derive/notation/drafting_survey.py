@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from derive.notation.densities import is_density
 from derive.notation.forms import SEPARATORS, Written, counter, is_index_letter, label_word, subscript
+from derive.notation.grammar.densities import is_density
 from derive.notation.statements import Statement
 from derive.notation.tokens import NOTHING, Cursor, Token, Tokens, is_group, spell, split, texts, unwrap
 

@@ -1,14 +1,28 @@
 """From syntax trees to LaTeX that needs only amsmath and amssymb, and parses back to the same meaning."""
 
 import re
-from collections.abc import Iterable
 from fractions import Fraction
 
 from derive.notation import syntax as s
-from derive.notation.forms import fill, form_of, subscript
-from derive.notation.shapes import SCALAR, Shape, ShapeError, length, shape_of
+from derive.notation.forms import fill, subscript
+from derive.notation.printer_brackets import (
+    captures,
+    flat_factors,
+    has_minus,
+    has_size,
+    is_bare_argument,
+    is_bare_operand,
+    is_loose,
+    is_simple,
+    needs_brackets_as_body,
+    needs_dot,
+    open_binders,
+    shape_or_none,
+    shows_sizes,
+)
+from derive.notation.printer_symbols import TALL, fenced, symbol_latex
+from derive.notation.shapes import SCALAR, length
 from derive.notation.syntax import Declaration, Expr, Node, Relation
-from derive.notation.tokens import join, spell
 from derive.notation.trees import free_indices, walk
 
 SIGNS = {
@@ -30,8 +44,6 @@ _FENCES = {
     "floor": (r"\lfloor", r"\rfloor"),
     "ceil": (r"\lceil", r"\rceil"),
 }
-_TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin)")
-_ALSO_PLAIN = (r"\pi", "N", "K", "D", "e", "I")  # with no subscript, these are a constant or a size
 
 
 def latex(node: Node) -> str:
@@ -45,7 +57,7 @@ def latex(node: Node) -> str:
 
 
 def declaration_latex(declaration: Declaration) -> str:
-    symbol = _symbol(s.Symbol(declaration, declaration.indices))
+    symbol = latex(s.Symbol(declaration, declaration.indices))
     if declaration.definition is not None:
         return f"{symbol} = {latex(declaration.definition)}"
     return rf"{symbol} \in {set_latex(declaration)}"
@@ -72,7 +84,7 @@ def set_latex(declaration: Declaration) -> str:
 
 
 def _comparison(relation: Relation) -> str:
-    sized = _has_size(relation.left) or _has_size(relation.right)
+    sized = has_size(relation.left) or has_size(relation.right)
     return f"{_expression(relation.left, sized)} {SIGNS[relation.sign]} {_expression(relation.right, sized)}"
 
 
@@ -80,46 +92,19 @@ def _conditions(conditions: tuple[Relation, ...]) -> str:
     return ", ".join(map(_comparison, conditions))
 
 
-def _shape(expr: Expr) -> Shape | None:
-    try:
-        return shape_of(expr)
-    except ShapeError:
-        return None
-
-
-def _has_size(expr: Expr) -> bool:
-    """Whether a reader can tell its shape with no size written on any I."""
-    match expr:
-        case s.Identity() | s.Ones() | s.Number():
-            return False
-        case s.Add(parts) | s.Mul(parts):
-            return any(map(_has_size, parts))
-        case s.Neg(inner) | s.Transpose(inner) | s.Pow(inner) | s.Div(inner):
-            return _has_size(inner)
-    return _shape(expr) not in (SCALAR, None)
-
-
-def _fenced(text: str, opener: str = "(", closer: str = ")") -> str:
-    if _TALL.search(text):
-        return join(r"\left", opener, text, r"\right", closer)
-    if opener in ("|", r"\|") and "|" in text:
-        return join(r"\left", opener, text, r"\right", closer)
-    return join(opener, text, closer)
-
-
 def _bracketed(expr: Expr, sized: bool = False) -> str:
     """Square brackets go around round ones that are tall."""
     text = _expression(expr, sized)
-    return _fenced(text, "[", "]") if r"\left(" in text and isinstance(expr, s.Add) else _fenced(text)
+    return fenced(text, "[", "]") if r"\left(" in text and isinstance(expr, s.Add) else fenced(text)
 
 
 def _expression(expr: Expr, sized: bool = False) -> str:
     """`sized` says that what stands around the expression shows its shape."""
     match expr:
         case s.Add(terms):
-            return _sum(terms, sized or _has_size(expr)) if terms else "0"
+            return _sum(terms, sized or has_size(expr)) if terms else "0"
         case s.Neg(operand):
-            return "-" + (_bracketed(operand, sized) if _is_loose(operand) else _expression(operand, sized))
+            return "-" + (_bracketed(operand, sized) if is_loose(operand) else _expression(operand, sized))
         case s.Mul(factors):
             return _product(factors, sized) if factors else "1"
         case s.Number(value, decimals):
@@ -128,22 +113,22 @@ def _expression(expr: Expr, sized: bool = False) -> str:
             return _CONSTANTS[name]
         case s.Size(name) | s.Index(name):
             return name
-        case s.Symbol():
-            return _symbol(expr)
+        case s.Symbol(declaration, indices):
+            return symbol_latex(declaration, _indices(indices))
         case s.Identity(axis) | s.Ones(axis):
             letter = "I" if isinstance(expr, s.Identity) else r"\mathbf{1}"
             return letter if sized else letter + _script("_", length(axis))
         case s.Div(numerator, denominator):
             return rf"\frac{{{_expression(numerator, sized)}}}{{{_expression(denominator)}}}"
         case s.Pow(base, exponent):
-            is_transpose_like = latex(exponent) in ("T", "-T") and _shape(base) != SCALAR
+            is_transpose_like = latex(exponent) in ("T", "-T") and shape_or_none(base) != SCALAR
             power = f"^{{{latex(exponent)} \\cdot 1}}" if is_transpose_like else _script("^", exponent)
             return _base(base, sized) + power
         case s.Transpose(operand):
             return _base(operand, sized) + r"^\top"
         case s.Entry(operand, indices):
             text = _expression(operand)
-            return (text if isinstance(operand, s.Block) else _fenced(text)) + subscript(_indices(indices))
+            return (text if isinstance(operand, s.Block) else fenced(text)) + subscript(_indices(indices))
         case s.Block(rows):
             return _environment("bmatrix", [" & ".join(map(latex, row)) for row in rows])
         case s.Cases(cases):
@@ -157,7 +142,7 @@ def _expression(expr: Expr, sized: bool = False) -> str:
         case s.Opaque(template, arguments) | s.Shorthand(template, arguments):
             return _filled(template, arguments)
         case s.Indicator(conditions):
-            return _fenced(_conditions(conditions), "[", "]") if conditions else "1"
+            return fenced(_conditions(conditions), "[", "]") if conditions else "1"
     return _binder(expr)
 
 
@@ -187,36 +172,11 @@ def _inline(expr: Expr) -> str:
             return "-" + _inline(quotient)
         case s.Number(value, None) if value.denominator > 1:
             return f"{value.numerator}/{value.denominator}"
-        case s.Div(top, bottom) if _is_simple(bottom) and (
-            _is_simple(top) or (isinstance(top, s.Neg) and _is_simple(top.operand))
+        case s.Div(top, bottom) if is_simple(bottom) and (
+            is_simple(top) or (isinstance(top, s.Neg) and is_simple(top.operand))
         ):
             return f"{latex(top)}/{latex(bottom)}"
     return latex(expr)
-
-
-def _is_simple(expr: Expr) -> bool:
-    """One letter with its scripts, or a number written in digits."""
-    if isinstance(expr, s.Number):
-        return latex(expr).replace(".", "").isdigit()
-    return isinstance(expr, s.Symbol | s.Size | s.Index | s.Constant)
-
-
-def _is_loose(expr: Expr) -> bool:
-    """Whether it needs brackets as a factor, or after a minus sign."""
-    if (
-        isinstance(expr, s.Add | s.Mul)
-        and len(parts := expr.terms if isinstance(expr, s.Add) else expr.factors) == 1
-    ):
-        return _is_loose(parts[0])
-    return (
-        isinstance(expr, s.Add | s.Neg | s.ArgMax)
-        or (isinstance(expr, s.Number) and expr.value < 0)
-        or (isinstance(expr, s.Mul) and bool(expr.factors) and _is_negative(expr.factors[0]))
-    )
-
-
-def _is_negative(expr: Expr) -> bool:
-    return isinstance(expr, s.Neg) or (isinstance(expr, s.Number) and expr.value < 0)
 
 
 def _indices(indices: tuple[Expr, ...]) -> list[str]:
@@ -229,55 +189,20 @@ def _indices(indices: tuple[Expr, ...]) -> list[str]:
 def _filled(template: str, arguments: tuple[Expr, ...]) -> str:
     """Its brackets grow only around something tall."""
     text = fill(template, dict(enumerate(map(latex, arguments), 1)))
-    return text if _TALL.search(text) else re.sub(r"\\(left|right)(?=[()\[\]])", "", text)
-
-
-def _symbol(symbol: s.Symbol) -> str:
-    declared, form = symbol.declaration, form_of(symbol.declaration)
-    values = dict(enumerate(_indices(symbol.indices), 1))
-    patterns = [spell(form.upper), spell([form.tail] if form.tail else []), *map(spell, form.lower)]
-    shown = {
-        int(n) for pattern in patterns if _is_filled(pattern, values) for n in re.findall(r"#(\d)", pattern)
-    }
-    upper, tail, *lower = (
-        fill(pattern, values) if _is_filled(pattern, values) else "" for pattern in patterns
-    )
-    lower, extra = list(filter(None, lower)), [value for place, value in values.items() if place not in shown]
-    outside: list[str] = []
-    if tail:
-        outside, extra = extra, []
-    elif any(not part.isdigit() for part in form.literal) and len(values) == len(declared.axes):
-        lower, outside, extra = form.literal, lower[len(form.literal) :] + extra, []  # (T_uu)_ab
-    if not values and declared.indices and declared.name in _ALSO_PLAIN:
-        extra = [r"\cdot"]
-    letter, mark = form.letter, declared.mark
-    if mark.startswith("hat"):
-        letter, mark = rf"\hat{{{letter}}}", mark[3:]
-    mark = rf"\mathrm{{{mark}}}" if mark.isalpha() else mark
-    text = letter + subscript(lower + extra) + _raised(upper or mark)
-    text = (_fenced(text) + _raised(mark) if upper and mark else text) + tail
-    return _fenced(text) + subscript(outside) if outside else text
-
-
-def _raised(text: str) -> str:
-    return "'" if text == "'" else "" if not text else f"^{text}" if len(text) == 1 else f"^{{{text}}}"
-
-
-def _is_filled(template: str, values: dict[int, str]) -> bool:
-    return all(int(place) in values for place in re.findall(r"#(\d)", template))
+    return text if TALL.search(text) else re.sub(r"\\(left|right)(?=[()\[\]])", "", text)
 
 
 def _base(expr: Expr, sized: bool) -> str:
     """What a superscript can stand on."""
     text = _expression(expr, sized)
-    is_plain = _is_simple(expr) or isinstance(expr, s.Identity | s.Ones | s.Block | s.Indicator)
+    is_plain = is_simple(expr) or isinstance(expr, s.Identity | s.Ones | s.Block | s.Indicator)
     if is_plain and (isinstance(expr, s.Block | s.Indicator) or not re.search(r"[\^']", text)):
         return text
     if isinstance(expr, s.Call) and expr.function in (*_FENCES, "gamma", "det") and text[-1] in "|)r":
         return text
     if isinstance(expr, s.Opaque | s.Shorthand) and not text.startswith(r"\log"):
         return text
-    return _fenced(text)
+    return fenced(text)
 
 
 def _call(function: s.Function, arguments: tuple[Expr, ...]) -> str:
@@ -288,57 +213,20 @@ def _call(function: s.Function, arguments: tuple[Expr, ...]) -> str:
         case "binomial":
             return rf"\binom{{{latex(argument)}}}{{{latex(arguments[1])}}}"
         case "factorial":
-            return (text if _is_simple(argument) else _fenced(text)) + "!"
+            return (text if is_simple(argument) else fenced(text)) + "!"
         case "hadamard":
             return r" \circ ".join(
-                _in_product(part) if _is_simple(part) else _bracketed(part) for part in arguments
+                _in_product(part) if is_simple(part) else _bracketed(part) for part in arguments
             )
-        case "det" if _is_simple(argument) and _shape(argument) != SCALAR:
+        case "det" if is_simple(argument) and shape_or_none(argument) != SCALAR:
             return f"|{text}|"
         case "abs" if text.startswith(("|", r"\left|")):
-            return r"\operatorname{abs}" + _fenced(text)
+            return r"\operatorname{abs}" + fenced(text)
         case "abs" | "norm" | "floor" | "ceil":
-            return _fenced(text, *_FENCES[function])
-        case "log" if _is_bare_argument(argument):
+            return fenced(text, *_FENCES[function])
+        case "log" if is_bare_argument(argument):
             return rf"\log {text}"
-    return _NAMES.get(function, "\\" + function) + _fenced(text)
-
-
-def _is_bare_argument(expr: Expr) -> bool:
-    match expr:
-        case s.Call("det", (argument,)):
-            return _is_simple(argument)
-        case s.Call(function):
-            return function in ("gamma", "binomial", "abs") or (
-                function == "factorial"
-                and _is_bare_argument(expr.arguments[0])
-                and _is_simple(expr.arguments[0])
-            )
-        case s.Pow(base):
-            return _is_simple(base) and not re.search(r"[(^]", latex(base))
-        case s.BigOp(operator):
-            return operator in ("sum", "prod")
-    return (_is_simple(expr) and latex(expr)[0] != "(") or isinstance(expr, s.Div | s.Opaque | s.Shorthand)
-
-
-def _open_binders(expr: Expr) -> list[Expr]:
-    """The operators at the right end of the printed expression that would take in more."""
-    match expr:
-        case s.BigOp(body=body) | s.Limit(body=body):
-            return [expr] + ([] if _needs_brackets_as_body(expr) else _open_binders(body))
-        case s.Integral(variable, body) if variable.domain.integer:
-            return [expr] + ([] if _is_loose(body) else _open_binders(body))
-        case s.Derivative(body) if not isinstance(body, s.Symbol):
-            return [expr] + ([] if _is_loose(body) or not _is_bare_operand(body) else _open_binders(body))
-        case s.ArgMax():
-            return [expr]
-        case s.Call("log", (argument,)) if _is_bare_argument(argument):
-            return [expr, *_open_binders(argument)]
-        case s.Neg(last) | s.Mul((*_, last)) if not _is_loose(last):
-            return _open_binders(last)
-        case s.Add((only,)):
-            return _open_binders(only)
-    return []
+    return _NAMES.get(function, "\\" + function) + fenced(text)
 
 
 def _sum(terms: tuple[Expr, ...], sized: bool) -> str:
@@ -348,10 +236,10 @@ def _sum(terms: tuple[Expr, ...], sized: bool) -> str:
         is_negative = isinstance(term, s.Neg)
         operand = term.operand if isinstance(term, s.Neg) else term
         needs_brackets = (isinstance(operand, s.Add) and len(operand.terms) > 1) or (
-            is_negative and _is_loose(operand)
+            is_negative and is_loose(operand)
         )
-        captures = bool(text) and any(_captures(binder, later) for binder in _open_binders(operand))
-        part = _bracketed(operand, sized) if needs_brackets or captures else _expression(operand, sized)
+        takes_more = bool(text) and any(captures(binder, later) for binder in open_binders(operand))
+        part = _bracketed(operand, sized) if needs_brackets or takes_more else _expression(operand, sized)
         if part.startswith("-"):
             is_negative, part = True, part[1:]
         text = ((" - " if is_negative else " + ") if place else "-" * is_negative) + part + text
@@ -360,99 +248,41 @@ def _sum(terms: tuple[Expr, ...], sized: bool) -> str:
     return text
 
 
-def _captures(binder: Expr, later: set[str]) -> bool:
-    if isinstance(binder, s.BigOp | s.Limit):
-        return binder.index.name.rstrip("'") in later
-    return isinstance(binder, s.ArgMax) or (isinstance(binder, s.Integral) and binder.variable.name in later)
-
-
 def _in_product(expr: Expr) -> str:
-    return _bracketed(expr) if _is_loose(expr) else latex(expr)
-
-
-def _flat(factors: tuple[Expr, ...]) -> list[Expr]:
-    """Without brackets around inner products, but for a scalar made of vectors that has company."""
-    flat: list[Expr] = []
-    for place, factor in enumerate(factors):
-        is_alone = place == len(factors) - 1 <= 1 and not _arrays(factors)
-        if isinstance(factor, s.Mul) and (
-            is_alone or _shape(factor) != SCALAR or not _arrays(factor.factors)
-        ):
-            flat += _flat(factor.factors)
-        else:
-            flat.append(factor)
-    return flat or [s.ONE]
-
-
-def _arrays(factors: Iterable[Expr]) -> list[Expr]:
-    return [factor for factor in factors if _shape(factor) != SCALAR]
-
-
-def _shows_sizes(factors: list[Expr], sized: bool) -> bool:
-    """Whether an I or a vector of ones among the factors gets its size from the rest."""
-    arrays = _arrays(factors)
-    if len(arrays) != 2:
-        return sized and len(arrays) == 1
-    return any(map(_has_size, arrays)) and bool((_shape(arrays[0]) or SCALAR).columns)
+    return _bracketed(expr) if is_loose(expr) else latex(expr)
 
 
 def _product(factors: tuple[Expr, ...], sized: bool) -> str:
-    parts = _flat(factors)
-    sized, text = _shows_sizes(parts, sized), ""
+    parts = flat_factors(factors)
+    sized, text = shows_sizes(parts, sized), ""
     for place, part in enumerate(parts):
-        is_open = place < len(parts) - 1 and bool(_open_binders(part))
+        is_open = place < len(parts) - 1 and bool(open_binders(part))
         leads_with_sign = (
-            not place and _is_negative(part) and not (isinstance(part, s.Neg) and _is_loose(part.operand))
+            not place and has_minus(part) and not (isinstance(part, s.Neg) and is_loose(part.operand))
         )
         is_product = isinstance(part, s.Mul) or (isinstance(part, s.Call) and part.function == "hadamard")
         if is_open and isinstance(part, s.Call):
-            piece = r"\log" + _fenced(latex(part.arguments[0]))
-        elif is_open or is_product or (_is_loose(part) and not leads_with_sign):
+            piece = r"\log" + fenced(latex(part.arguments[0]))
+        elif is_open or is_product or (is_loose(part) and not leads_with_sign):
             piece = _bracketed(part, sized)
         else:
             piece = _expression(part, sized)
-        text += (r" \cdot " if _needs_dot(parts[place - 1], piece) else " ") + piece if place else piece
+        text += (r" \cdot " if needs_dot(parts[place - 1], piece) else " ") + piece if place else piece
     return text
-
-
-def _needs_dot(previous: Expr, piece: str) -> bool:
-    """Whether two factors side by side would read as one number, or as a name and its argument."""
-    opener = piece.removeprefix(r"\left")[0]
-    match previous:
-        case s.Number() if piece.startswith(r"\frac"):
-            return True
-        case s.ONE | s.Identity() | s.Ones() if opener == "[":
-            return True
-        case s.Symbol(declared) if opener == "[":
-            return declared.name == r"\delta" or _shape(previous) != SCALAR
-        case s.Symbol(declared, ()) if opener == "(":
-            return declared.definition is not None and not declared.axes
-    return piece[0].isdigit()
-
-
-def _needs_brackets_as_body(binder: s.BigOp | s.Limit) -> bool:
-    body = binder.body
-    if isinstance(binder, s.BigOp) and binder.operator == "prod" and isinstance(body, s.Mul):
-        return _is_loose(body) or binder.index.name not in free_indices(_flat(body.factors)[-1])
-    return _is_loose(body)
-
-
-def _is_bare_operand(body: Expr) -> bool:
-    return not isinstance(body, s.Mul | s.Div) and not _is_loose(body)
 
 
 def _binder(expr: Expr) -> str:
     match expr:
         case s.BigOp() | s.Limit():
             head = _limits(expr) if isinstance(expr, s.BigOp) else rf"\lim_{{{expr.index.name} \to \infty}}"
-            return f"{head} {_bracketed(expr.body) if _needs_brackets_as_body(expr) else latex(expr.body)}"
+            return f"{head} {_bracketed(expr.body) if needs_brackets_as_body(expr) else latex(expr.body)}"
         case s.Derivative(s.Symbol() as body, variable):
             return rf"\frac{{\partial {latex(body)}}}{{\partial {latex(variable)}}}"
         case s.Derivative(body, variable):
-            operand = latex(body) if _is_bare_operand(body) else _bracketed(body)
+            operand = latex(body) if is_bare_operand(body) else _bracketed(body)
             return rf"\frac{{\partial}}{{\partial {latex(variable)}}} {operand}"
         case s.Integral(variable, body):
-            name = _symbol(s.Symbol(variable))
+            name = symbol_latex(variable, [])
             if variable.domain.integer:
                 return rf"\sum_{{{name}}} {_in_product(body)}"
             return rf"\int {_in_product(body)} \, d{name}"

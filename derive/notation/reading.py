@@ -10,14 +10,14 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, cast, get_args
 
 from derive.notation import syntax as s
-from derive.notation.conditions import clauses, read_conditions, read_span
 from derive.notation.declarations import define
 from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.forms import Written
-from derive.notation.grammar import Reader, solve
+from derive.notation.grammar.conditions import clauses, read_conditions, read_span
+from derive.notation.grammar.matching import ANY_POINT, find, is_exact
+from derive.notation.grammar.reader import Reader, solve
 from derive.notation.shapes import ShapeError, common_shape
 from derive.notation.statements import Side, Sign
-from derive.notation.symbols import ANY_POINT, find, is_exact
 from derive.notation.syntax import Comparison, Declaration, Expr, Relation
 from derive.notation.tokens import (
     NOTHING,

@@ -9,6 +9,17 @@ from typing import TYPE_CHECKING
 
 from derive.notation import vocabulary as v
 from derive.notation.lexer import tokenize
+from derive.notation.pieces import (
+    PUNCTUATION,
+    arrow_in_words,
+    flatten,
+    is_one_term,
+    is_restriction,
+    is_run,
+    pieces_of,
+    sets_condition,
+    word_list,
+)
 from derive.notation.tokens import Token, Tokens, has_sign, is_group, spell, split, texts
 
 if TYPE_CHECKING:
@@ -16,8 +27,6 @@ if TYPE_CHECKING:
 
 _OPERATORS = frozenset(("+", "-", "/", r"\pm", r"\circ", *v.TIMES))
 _DEFINING = (":=", "=:", r"\equiv", r"\leftarrow")
-_PUNCTUATION = (",", ";", ".", ":")
-_RESTRICTING = {"if", "when", "whenever", "unless", "provided", "assuming", "only", "otherwise", "except"}
 
 
 @dataclass(frozen=True)
@@ -76,52 +85,14 @@ def parse_statements(text: str, context: Context, start: int = 0) -> tuple[State
 
 def split_statements(tokens: Tokens) -> tuple[Statement, ...]:
     splitter = _Splitter()
-    rows = [row for row in split(list(_flatten(tokens)), (r"\\",)) if _content(row)]
+    rows = [row for row in split(list(flatten(tokens)), (r"\\",)) if _content(row)]
     for row in rows:
         splitter.add_row(row)
     return tuple(statement for draft in splitter.drafts for statement in draft.finish())
 
 
-def _flatten(tokens: Tokens) -> Iterator[Token]:
-    """Open the environments that only lay out rows."""
-    for place, token in enumerate(tokens):
-        stands_alone = not place or tokens[place - 1].kind in ("arrow", "words", "layout")
-        holds_rows = token.text in v.ROW_ENVIRONMENTS or (stands_alone and _is_system(token))
-        if (token.kind == "environment" and holds_rows) or (token.text == "{" and has_sign(token.inner)):
-            yield from _flatten(token.inner)
-        else:
-            yield token
-
-
-def _is_system(token: Token) -> bool:
-    return token.text in ("array", "cases", "matrix") and has_sign(token.inner)
-
-
 def _content(tokens: Tokens) -> list[Token]:
     return [token for token in tokens if token.kind != "layout"]
-
-
-def _word_list(text: str) -> list[str]:
-    return re.findall(r"[a-z]+", text.lower().replace("s.t.", "st"))
-
-
-def _arrow_in_words(words: list[str]) -> str:
-    if words in (["iff"], ["if", "and", "only", "if"]):
-        return "iff"
-    if words == ["implies"]:
-        return "implies"
-    concludes = set(words[:1]) & v.ARROW_WORDS or words[-1:] in (["get"], ["gives"], ["equivalently"])
-    return "therefore" if concludes else ""
-
-
-def _sets_condition(words: list[str], following: Tokens) -> bool:
-    """A bare "for the mean" is a remark, and "where" opens a definition unless a bound follows."""
-    first = words[0] if words else ""
-    if first == "for":
-        return bool(following or {"all", "some"} & set(words) or _RESTRICTING & set(words))
-    if first in ("where", "with") and _is_restriction(following):
-        return True
-    return first in v.CONDITION_WORDS or bool(_RESTRICTING & set(words))
 
 
 @dataclass
@@ -159,35 +130,13 @@ def _chain(tokens: list[Token]) -> tuple[tuple[Side, ...], tuple[Sign, ...]]:
     parts = split(tokens, {mark.text for mark in marks})
     places = [tokens[0].start] + [mark.end for mark in marks]
     signs = [Sign(v.SIGNS[m.text], m.start, m.text in _DEFINING, m.text, _note(m)) for m in marks]
-    if len(signs) == 1 and _is_run(parts[1]):
+    if len(signs) == 1 and is_run(parts[1]):
         signs = [replace(signs[0], comparison="in")]
     return tuple(map(_side, parts, places)), tuple(signs)
 
 
 def _note(sign: Token) -> str:
     return re.sub(r"\\(mathrm|text)|[{} ]", "", spell(sign.inner))
-
-
-def _is_run(tokens: Tokens) -> bool:
-    """1, ..., K"""
-    return bool(tokens) and tokens[0].kind == "number" and bool({r"\dots", ","} & set(texts(tokens[1:2])))
-
-
-def _is_restriction(piece: Tokens) -> bool:
-    """A bound on one symbol, such as t ≥ 1, i ≠ j or k = 1, ..., K."""
-    signs = [token.text for token in piece if token.kind == "sign"]
-    sides = split(piece, set(signs))
-    if not signs or not sides[0] or not set(signs) <= {"=", "<", ">", r"\le", r"\ge", r"\ne", r"\in"}:
-        return False
-    if signs == [r"\in"] or signs == ["="]:
-        return _is_simple(sides[0]) and (signs == [r"\in"] or _is_run(sides[1]))
-    return "=" not in signs and all(map(_is_simple, sides))
-
-
-def _is_simple(side: Tokens) -> bool:
-    return sum(token.kind == "letter" for token in side) <= 1 and not any(
-        t.kind in ("group", "operator", "function") for t in side
-    )
 
 
 class _Splitter:
@@ -210,7 +159,7 @@ class _Splitter:
     def add_row(self, row: list[Token]) -> None:
         self.target = None
         indented, gap = row[0].text == "&", r"\\"
-        for separator, piece in _pieces(row):
+        for separator, piece in pieces_of(row):
             if separator is not None:
                 gap = self._separate(separator, gap, piece)
             if piece:
@@ -228,7 +177,7 @@ class _Splitter:
             return self._words(token, gap, following)
         elif token.text == ":" and not self.current.tokens:
             self.target = None
-        elif token.text in _PUNCTUATION:
+        elif token.text in PUNCTUATION:
             return gap if gap == "new" else token.text
         return gap or token.text
 
@@ -237,13 +186,13 @@ class _Splitter:
         self.current.conditions.append(tokens)
 
     def _words(self, token: Token, gap: str, following: list[Token]) -> str:
-        words = _word_list(token.text)
+        words = word_list(token.text)
         first, draft = words[0] if words else "", self.current
-        if arrow := _arrow_in_words(words):
+        if arrow := arrow_in_words(words):
             draft = self.begin()
             draft.arrow, draft.words = "" if draft.conditions else arrow, token.text
             return "new"
-        if _sets_condition(words, following) or (words == ["or"] and draft.tokens and gap != r"\\"):
+        if sets_condition(words, following) or (words == ["or"] and draft.tokens and gap != r"\\"):
             self._condition([token])
         elif self.target is not None and any(self.target is part for part in draft.conditions):
             self.target.append(token)
@@ -276,8 +225,8 @@ class _Splitter:
         elif (
             gap != r"\\"
             and has_sign(draft.tokens)
-            and _is_restriction(piece)
-            and not _is_restriction(draft.tokens)
+            and is_restriction(piece)
+            and not is_restriction(draft.tokens)
         ):
             self._condition(piece)
         else:
@@ -293,9 +242,9 @@ class _Splitter:
             or self.target[-1].text == r"\forall"
         ):
             return False
-        is_more = _is_restriction(piece) or (not has_sign(piece) and len(piece) == 1)
+        is_more = is_restriction(piece) or (not has_sign(piece) and len(piece) == 1)
         return piece[0].kind == "sign" or not (
-            is_more or (self.current.tokens and gap == "," and _is_simple(split(piece, "=")[0]))
+            is_more or (self.current.tokens and gap == "," and is_one_term(split(piece, "=")[0]))
         )
 
     def _remark(self, piece: list[Token]) -> bool:
@@ -303,7 +252,7 @@ class _Splitter:
         is_bracketed = len(piece) == 1 and is_group(piece[0], "([")
         inner = piece[0].inner if is_bracketed else piece
 
-        if is_bracketed and (_is_restriction(inner) or texts(inner[:1]) == [r"\forall"]):
+        if is_bracketed and (is_restriction(inner) or texts(inner[:1]) == [r"\forall"]):
             self.current.conditions.append(list(inner))
         elif is_bracketed and (has_sign(inner) or any(token.kind == "words" for token in inner)):
             nested = _Splitter()
@@ -322,7 +271,7 @@ class _Splitter:
             return False
         if not gap or draft.is_open or first.kind == "sign":
             return True
-        if gap in _PUNCTUATION:
+        if gap in PUNCTUATION:
             return first.text == "+" and not has_sign(piece)
         hangs = gap == r"\\" and indented and not draft.indented and has_sign(draft.tokens)
         if first.text in _OPERATORS:
@@ -330,36 +279,3 @@ class _Splitter:
         if gap == r"\\":
             return hangs and not has_sign(piece)
         return not (has_sign(piece) and has_sign(draft.tokens)) and not (has_sign(piece) and gap == r"\quad")
-
-
-def _pieces(row: list[Token]) -> list[tuple[Token | None, list[Token]]]:
-    """Each piece with the separator before it. An & beside a sign, and commas in 1, ..., K, part nothing."""
-    pieces: list[tuple[Token | None, list[Token]]] = [(None, [])]
-    for place, token in enumerate(row):
-        before, after = pieces[-1][1], row[place + 1 : place + 2]
-        in_run = (
-            token.text == ","
-            and before
-            and after
-            and (
-                r"\dots" in (before[-1].text, after[0].text)
-                or (
-                    before[-1].kind == after[0].kind == "number"
-                    and has_sign(before)
-                    and texts(row[place + 2 : place + 3]) in ([], [","], [r"\dots"], ["."])
-                )
-            )
-        )
-        if (
-            token.text == "&"
-            and before
-            and (before[-1].kind == "sign" or (after and after[0].kind == "sign"))
-        ):
-            continue
-        if not in_run and (
-            token.kind in ("layout", "words", "arrow") or token.text in (*_PUNCTUATION, r"\forall")
-        ):
-            pieces.append((token, []))
-        else:
-            before.append(token)
-    return pieces

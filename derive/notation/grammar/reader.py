@@ -4,33 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from fractions import Fraction
 from itertools import pairwise
 from typing import TYPE_CHECKING, TypeVar
 
-from derive.notation import limits
 from derive.notation import syntax as s
-from derive.notation.applications import read_application
-from derive.notation.binders import read_binder
 from derive.notation.brackets import MAX_DEPTH, too_deep
-from derive.notation.conditions import read_conditions
-from derive.notation.derivatives import is_differential, read_gradient, read_quotient
-from derive.notation.dots import without_dots
-from derive.notation.environments import read_environment
 from derive.notation.errors import NotationError, UndeclaredSymbol
-from derive.notation.functions import read_function
-from derive.notation.inference import Inference
-from derive.notation.scripts import read_scripts, superscript
+from derive.notation.grammar import limits
+from derive.notation.grammar.atoms import read_atom
+from derive.notation.grammar.conditions import read_conditions
+from derive.notation.grammar.dots import without_dots
+from derive.notation.grammar.inference import Inference
+from derive.notation.grammar.scripts import read_scripts, superscript
 from derive.notation.shapes import SCALAR, Shape, ShapeError, shape_of
-from derive.notation.symbols import read_letter
 from derive.notation.syntax import Expr, Index, Node, Range
 from derive.notation.tokens import (
     Cursor,
     Token,
     Tokens,
     has_sign,
-    is_group,
-    split,
     starts_factor,
     unexpected,
     unwrap,
@@ -253,7 +245,7 @@ class Reader:
                 raise NotationError(
                     cursor.peek().start, "reading this passes the limit on work.", "Split it up."
                 )
-            return read_scripts(self, cursor, self._atom(cursor))
+            return read_scripts(self, cursor, read_atom(self, cursor))
         finally:
             self.depth -= 1
 
@@ -261,82 +253,6 @@ class Reader:
         for script in scripts:
             base = superscript(self, base, script)
         return base
-
-    def _atom(self, cursor: Cursor) -> Expr:
-        while _is_braced_symbol(cursor.peek()):
-            cursor.open_group()
-        token = cursor.peek()
-        if token.kind == "operator" or self._is_sum_sign(token, cursor.peek(1), cursor.peek(2)):
-            return (read_gradient if token.text == r"\nabla" else read_binder)(self, cursor)
-        if token.kind == "letter" or token.text == "1":
-            applied = read_application(self, cursor)
-            if applied is not None or token.kind == "letter":
-                return applied or read_letter(self, cursor)
-        if token.kind == "function":
-            return read_function(self, cursor)
-        if token.text == r"\partial":
-            return read_gradient(self, cursor)
-        cursor.take()
-        match token.kind, token.text:
-            case "number", digits:
-                return s.Number(Fraction(digits), len(digits.partition(".")[2]) or None)
-            case "group", _:
-                return self._group(token)
-            case "environment", _:
-                return read_environment(self, token)
-            case _, r"\frac":
-                top, bottom = cursor.take(), cursor.take()
-                if is_differential(self, top.inner, bottom.inner):
-                    return read_quotient(self, cursor, top.inner, bottom.inner)
-                return s.Div(self.inside(top), self.inside(bottom))
-            case _, r"\binom":
-                arguments = self.inside(cursor.take()), self.inside(cursor.take())
-                limits.check_factorial(arguments[0], token.start)
-                return s.Call("binomial", arguments)
-            case _, r"\sqrt":
-                degree = self.inside(cursor.take()) if is_group(cursor.peek(), "[") else None
-                radicand = self.inside(cursor.take()) if is_group(cursor.peek()) else self.factor(cursor)
-                return (
-                    s.Call("sqrt", (radicand,)) if degree is None else s.Pow(radicand, s.Div(s.ONE, degree))
-                )
-            case _, r"\infty":
-                return s.INFINITY
-        raise unexpected(token)
-
-    def _is_sum_sign(self, token: Token, *following: Token) -> bool:
-        """Whether the letter Σ or Π is written for the operator."""
-        if token.text not in (r"\Sigma", r"\Pi") or following[0].kind != "script":
-            return False
-        lower = next((script.inner for script in following if script.text == "_"), ())
-        return has_sign(lower) or (token.text == r"\Pi" and token.text not in self.context.by_letter)
-
-    def _group(self, token: Token) -> Expr:
-        if token.text == r"\langle" and len(parts := split(token.inner, ",")) == 2:
-            left, right = (self.read(part, token.end) for part in parts)
-            product = self.multiply([s.Transpose(left), right])
-            return product if self.shape(product) in (SCALAR, None) else s.Call("trace", (product,))
-        if token.text == r"\langle":
-            raise unexpected(token)
-        inner = unwrap(token.inner)
-        if token.text == r"\lvert" and len(inner) == 1 and is_group(inner[0], (r"\lvert",)):
-            return s.Call("norm", (self.inside(inner[0]),))
-        expr = self.inside(token)
-        if token.text == r"\lvert":
-            return s.Call(("abs", "norm", "det")[len((self.shape(expr) or SCALAR).axes)], (expr,))
-        function = _ENCLOSING.get(token.text)
-        return s.Call(function, (expr,)) if function else expr
-
-
-_ENCLOSING: dict[str, s.Function] = {r"\lVert": "norm", r"\lfloor": "floor", r"\lceil": "ceil"}
-
-
-def _is_braced_symbol(token: Token) -> bool:
-    if token.text != "{" or not token.inner:
-        return False
-    first, *rest = token.inner
-    return (first.kind == "letter" or _is_braced_symbol(first)) and all(
-        t.kind == "script" or t.text == "'" for t in rest
-    )
 
 
 def solve(context: Context, build: Callable[[Reader], Nodes], flipped: str = "") -> tuple[Nodes, Reader]:

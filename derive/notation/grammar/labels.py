@@ -12,7 +12,7 @@ from derive.notation.syntax import Expr
 from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 
 def take_labels(reader: Reader, scripts: list[Token]) -> tuple[str, list[Token]]:

@@ -9,13 +9,13 @@ from derive.notation import syntax as s
 from derive.notation.arguments import Argument, read_arguments, unknown_function
 from derive.notation.errors import NotationError
 from derive.notation.forms import SEPARATORS, Written, fill, form_of, is_one_name
-from derive.notation.labels import take_labels
+from derive.notation.grammar.labels import take_labels
 from derive.notation.syntax import Expr
 from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell, split
 from derive.notation.trees import definition_of, rebuild, substitute, transform, walk
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 OBJECTIVES = ("Q", "L", "J", r"\ell", r"\mathcal{L}", r"\mathcal{Q}", r"\Lambda")
 

@@ -6,15 +6,15 @@ import re
 from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
-from derive.notation.conditions import read_conditions
 from derive.notation.errors import NotationError
+from derive.notation.grammar.conditions import read_conditions
 from derive.notation.shapes import SCALAR
 from derive.notation.syntax import Expr, Relation
 from derive.notation.tokens import Token, Tokens, split
 from derive.notation.vocabulary import ROW_ENVIRONMENTS
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 _OTHERWISE = re.compile(r"\W*(otherwise|else|elsewhere|o\.?/?w\.?)\W*", re.IGNORECASE)
 

@@ -12,7 +12,7 @@ from derive.notation.tokens import Cursor, Token, is_group, spell, starts_factor
 from derive.notation.vocabulary import FUNCTIONS, TIMES
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 _USUAL = "a function with no brackets applies to the factors side by side after it"
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, cast
 
 from derive.notation import syntax as s
 from derive.notation.errors import NotationError
-from derive.notation.sets import read_run, read_set
+from derive.notation.grammar.sets import read_run, read_set
 from derive.notation.syntax import Comparison, Expr, Relation
 from derive.notation.tokens import Token, Tokens, has_sign, spell, split, unexpected, unwrap
 from derive.notation.vocabulary import SIGNS
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 _FILLER = re.compile(
     r"(?:(?:if|for|all|each|every|any|when|whenever|where|with|provided|assuming|that|and|given)\b|\W)*", re.I

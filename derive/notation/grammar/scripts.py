@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from derive.notation import limits
 from derive.notation import syntax as s
-from derive.notation.calls import entry
 from derive.notation.errors import NotationError
 from derive.notation.forms import items
-from derive.notation.labels import marked, take_labels
+from derive.notation.grammar import limits
+from derive.notation.grammar.calls import entry
+from derive.notation.grammar.labels import marked, take_labels
 from derive.notation.shapes import SCALAR
 from derive.notation.syntax import Expr
 from derive.notation.tokens import Cursor, Token, spell, texts
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 
 def read_scripts(reader: Reader, cursor: Cursor, base: Expr) -> Expr:

@@ -23,7 +23,7 @@ from derive.notation.tokens import (
 from derive.notation.trees import walk
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 
 def read_variable(reader: Reader, tokens: Tokens, operator: Token) -> Expr:

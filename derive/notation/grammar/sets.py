@@ -14,7 +14,7 @@ from derive.notation.syntax import Domain, Expr, Range
 from derive.notation.tokens import Cursor, Token, Tokens, is_group, spell, split, texts, unexpected, unwrap
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 _POSITIVE, _NOT_NEGATIVE = Domain(s.ZERO, low_open=True), Domain(s.ZERO)
 _COUNTS, _COUNTS_FROM_ONE = Domain(s.ZERO, integer=True), Domain(s.ONE, integer=True)

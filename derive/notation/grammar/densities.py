@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from derive.notation import syntax as s
-from derive.notation.calls import replace_symbols
 from derive.notation.errors import NotationError
 from derive.notation.forms import SEPARATORS, Written
+from derive.notation.grammar.calls import replace_symbols
 from derive.notation.lexer import tokenize
 from derive.notation.shapes import length
 from derive.notation.syntax import Declaration, Expr
 from derive.notation.tokens import Token, split
 
 if TYPE_CHECKING:
-    from derive.notation.grammar import Reader
+    from derive.notation.grammar.reader import Reader
 
 _RANKS = {"u": 1, "v": 1, "S": 2}
 
