@@ -131,7 +131,26 @@ def _invert(index: f.Atom, inside: f.Monomial, _: f.Monomial) -> f.Poly | None:
     return None if pair is None else indicators.equal(pair[0] - pair[1])
 
 
-_RULES = (_count, _collapse_delta, _narrow, _invert, _cancel, _align)
+def _telescope(index: f.Atom, inside: f.Monomial, _: f.Monomial) -> f.Poly | None:
+    """Sums of powers of the index, and geometric sums: Σ_{i=a}^b g(i+1) - g(i) = g(b+1) - g(a)."""
+    body, i = f.Poly({inside: 1}), f.lone(index)
+    is_power = len(inside) == 1 and inside[0][0] == index and inside[0][1] in range(1, 5)
+    is_exponential = all(atom.head == "exp" and not atom.slots for atom, _ in inside)
+    if not inside or not (is_power or is_exponential) or signs.bounds(ranges.length(index)).low < 0:
+        return None
+    first, last = ranges.ends(index)
+    g = body * i if is_power else body
+    following, start, end = (substitution.substitute(g, {index: at}) for at in (i + 1, first, last + 1))
+    if is_power:
+        n = inside[0][1] + 1
+        return (end - start - summation((index,), following - g - body * n)) / n
+    growth = following * powers.power(body, -1) - 1
+    if index in growth.free or not signs.bounds(growth).nonzero or not signs.is_total(body):
+        return None
+    return (end - start) * powers.power(growth, -1)
+
+
+_RULES = (_count, _collapse_delta, _narrow, _invert, _cancel, _telescope, _align)
 
 
 def _sum_atom(indices: Indices, monomial: f.Monomial) -> f.Atom:
