@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from derive.checking.marks import drop_marks, unmarked
-from derive.checking.symbols import derivatives_in, symbols_of, written_symbols
+from derive.checking.symbols import derivatives_in, redeclare, symbols_of, written_symbols
 from derive.em.definitions import posterior
 from derive.em.model import Model
 from derive.lazy import lazy
@@ -26,7 +26,7 @@ def named_by(side: Expr) -> Symbol | None:
             return named_by(inner)
         case Symbol():
             meaning = definition_of(side)
-            return (meaning and named_by(meaning)) or side
+            return (named_by(meaning) if meaning else None) or side
     return None
 
 
@@ -61,17 +61,17 @@ class Answers:
         self, claim: Relation, kept: Collection[Declaration], subject: Symbol | None
     ) -> Relation:
         """An E-step is at one iteration throughout. An update is in the new values, so an old mark stays."""
-        unknowns = self.model.unknowns
+        unknowns, r = self.model.unknowns, self.model.responsibility
+        marked = [declared for declared in written_symbols(claim) if declared.mark]
+        if len(of_r := [declared for declared in marked if unmarked(declared) == r]) == 1:
+            claim = redeclare(claim, lambda declared: r if declared in of_r else declared)
         if subject is None:
             return drop_marks(claim, kept)
-        if unmarked(subject.declaration) != self.model.responsibility:
+        if unmarked(subject.declaration) != r:
             return drop_marks(claim, kept, unknowns, subject.declaration.mark)
-        marks = {d.mark for d in written_symbols(claim) if d.mark and unmarked(d) in unknowns}
-        return (
-            drop_marks(claim, kept, unknowns, min(marks, key=len, default=""))
-            if len(marks) < 2
-            else (drop_marks(claim, [d for d in written_symbols(claim) if unmarked(d) in unknowns]))
-        )
+        parameters = [declared for declared in marked if unmarked(declared) in unknowns]
+        marks = {declared.mark for declared in parameters}
+        return drop_marks(claim, parameters) if len(marks) > 1 else drop_marks(claim, kept, unknowns, *marks)
 
     def updates_for(self, claim: Relation, subject: Symbol | None) -> list[Relation]:
         """The part of the solution that bears on the claim.
@@ -86,9 +86,9 @@ class Answers:
         only_closed = subject is not None and subject.declaration in closed
         for relation in reversed(self.solution):
             if isinstance(relation.left, Symbol):
-                about = {relation.left.declaration}
+                about = frozenset({relation.left.declaration})
             else:
-                about = set() if only_closed else (symbols_of(relation) & solved_for) - closed
+                about = frozenset() if only_closed else (symbols_of(relation) & solved_for) - closed
             if about & wanted:
                 found.insert(0, relation)
                 wanted |= symbols_of(relation) & solved_for

@@ -76,9 +76,9 @@ def doubt(argument: Argument, outcome: Outcome) -> Step | None:
         relations = [relation for relation, _ in group]
         if not reason and claim not in relations and holds(claim, [*outcome.facts, *relations]):
             lines = ", ".join(dict.fromkeys(str(line) for _, line in group))
-            reason = f"it holds only under what line {lines} supposes; add that to the context"
+            reason = f"it needs what line {lines} supposes; add that to the context"
     return undecided(outcome.step, reason) if reason else None
 
 
 def undecided(step: Step, reason: str) -> Step:
-    return replace(step, verdict=Verdict.UNDECIDED, reason=reason, counterexample=None)
+    return replace(step, verdict=Verdict.UNDECIDED, reason=reason, counterexample=None, theorem=None)

@@ -106,7 +106,7 @@ def _form(node: Node, bound: Mapping[str, int]) -> Hashable:
             return unmarked(declaration), *(_form(index, bound) for index in indices)
     inside = children(node)
     label = getattr(node, "function", None) or getattr(node, "sign", None) or getattr(node, "template", None)
-    return (type(node), label, *(_form(part, bound) for part in inside)) if inside else node
+    return (type(node), label, *(_form(part, bound) for part in inside)) if inside else repr(node)
 
 
 def _is_scalar(expr: Expr) -> bool:

@@ -1,10 +1,11 @@
 """Checking with no context, where any failure may be only an assumption that nobody declared."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from derive.checking.excuses import undecided
-from derive.checking.symbols import derivatives_in, sizes_of, symbols_of
+from derive.checking.symbols import derivatives_in, sizes_of, symbols_of, written_symbols
 from derive.checking.trials import Outcome
 from derive.evaluator.probing import probe
 from derive.notation import syntax as s
@@ -13,6 +14,7 @@ from derive.notation.syntax import ONE, ZERO, Declaration, Relation
 from derive.notation.trees import walk
 from derive.proof.verdicts import Step
 
+_CAPITAL = re.compile(r"[A-MO-Z]|\\(?:Sigma|Lambda|Omega|Phi|Psi)")
 _ADVICE = "it fails for the symbols as guessed, but may rest on an assumption; declare a context to decide"
 
 
@@ -27,6 +29,15 @@ def with_caution(outcome: Outcome) -> Step:
     if any(finding.outcome == "held" for finding in findings) or findings[0].outcome != "refuted":
         return undecided(step, _ADVICE)
     return replace(step, counterexample=findings[0].counterexample)
+
+
+def commutes_capitals(outcome: Outcome) -> bool:
+    """Whether the step multiplies two capitals that were guessed to be numbers."""
+    for part in walk(outcome.version.claim):
+        written = written_symbols(part) if isinstance(part, s.Mul) else ()
+        if sum(not (d.shape or d.definition) and bool(_CAPITAL.fullmatch(d.name)) for d in written) > 1:
+            return outcome.step.verdict.holds
+    return False
 
 
 def _is_a_rewriting(outcome: Outcome) -> bool:

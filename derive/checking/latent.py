@@ -106,7 +106,7 @@ class Latent:
             value = Index(named[1], self.model.component.range)
         elif len(argument.indices) == 2:
             value = argument.indices[1] if value in (None, s.ONE) else None
-        elif "=" not in argument.latex and not (self.summed and argument.indices):
+        elif value is None and "=" not in argument.latex and not (self.summed and argument.indices):
             value = argument.expr if isinstance(argument.expr, Index) else Symbol(self.component, point)
         return Argument(argument.latex, "z", point, value=value) if value else Argument(argument.latex)
 

@@ -67,7 +67,7 @@ class Names:
         """The symbol, if the side is a known one with a mark."""
         with suppress(NotationError):
             named = read_side(name, self.context) if len(name.tokens) < _LONGEST_NAME else None
-            if (found := named and named_by(named)) and found.declaration.mark:
+            if named and (found := named_by(named)) and found.declaration.mark:
                 return found.declaration
         return None
 

@@ -16,7 +16,7 @@ from derive.notation.building import addends, equation, factors, negate, subtrac
 from derive.notation.context import Context
 from derive.notation.errors import NotationError
 from derive.notation.syntax import ZERO, Expr, Relation
-from derive.proof.judge import assume, proof_of
+from derive.proof.judge import assume, judge_if_it_holds
 from derive.proof.verdicts import Step, Verdict
 
 SET_TO_ZERO = "sets a derivative to zero"
@@ -168,6 +168,5 @@ def _take(argument: Argument, link: Link, chain: Chain, premise: Premise, reason
 def _is_impossible(claim: Relation, assumptions: Sequence[Relation]) -> bool:
     """Whether the kernel proves the opposite. That no point was found shows less."""
     opposites = (replace(claim, sign=sign) for sign in _OPPOSITES.get(claim.sign, ()))
-    return not unknowns_of(claim) or any(
-        holds(it, assumptions) and proof_of(it, assumptions) for it in opposites
-    )
+    steps = (judge_if_it_holds(opposite, assumptions) for opposite in opposites)
+    return not unknowns_of(claim) or any(step and step.theorem for step in steps)

@@ -8,9 +8,9 @@ from derive.checking.prose import Mood
 from derive.notation.context import Context
 
 _PLAIN = re.compile(r"[A-Za-z]'*(?: ?[-+] ?\d+)?|[-+]?[\d.]+|\\infty")
-_FIGURE = re.compile(r"[-+]?[\d./]+")
+_FIGURE = re.compile(r"[-+]?[\d./]+|[a-z]")
 _CONDITION_FOLLOWS = re.compile(r"(?:\$|\\\))\s+(?:if|when|iff|otherwise|unless|only)\b")
-_OPERATES = re.compile(r"[-+]|\\(?:sum|prod|frac|partial|nabla)")
+_OPERATES = re.compile(r"[-+^]|\\(?:sum|prod|frac|partial|nabla|sqrt|log|ln)")
 
 
 def mood_of(link: Link, lead: str) -> Mood:

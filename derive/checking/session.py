@@ -8,7 +8,7 @@ from derive.checking.advice import advice
 from derive.checking.argument import Argument, Chain
 from derive.checking.converse import both_ways
 from derive.checking.goals import Scoreboard
-from derive.checking.guesses import with_caution
+from derive.checking.guesses import commutes_capitals, with_caution
 from derive.checking.latent import is_hidden
 from derive.checking.links import Link, links_of
 from derive.checking.loading import Setting
@@ -70,7 +70,7 @@ class Session:
         sides = link.left.latex, link.right.latex
         chain.open |= found.verdict.open and (link.before_arrow or (chain.differentiates and "0" in sides))
         chain.sound &= not (found.depends_on or found.verdict.open or found.verdict == Verdict.REFUTED)
-        self.argument.advance(link, chain, found.claim and found.claim.right)
+        self.argument.advance(link, chain, found.claim.right if found.claim else None)
         if found.claim:
             self.names.note_use(found.claim)
         return link.place(found)
@@ -87,7 +87,7 @@ class Session:
                 self.argument.note_supposition(link.readings(self.context)[0].relation, link.line)
             return link.aside("gives a size or an index")
         if not is_a_case(link) and (step := self.names.define(link)):
-            chain.head = chain.head or (step.claim and step.claim.left)
+            chain.head = chain.head or (step.claim.left if step.claim else None)
             return step
         versions = versions_of(link, chain, self.argument, self.context)
         if not versions:
@@ -120,6 +120,9 @@ class Session:
             return premise
         if outcome.step.verdict == Verdict.REFUTED:
             outcome = self.excused(link, chain, outcome)
+        elif self.context.guessed and commutes_capitals(outcome):
+            reason = "it holds for numbers, but capitals may be matrices; declare a context to decide"
+            outcome = replace(outcome, step=excuses.undecided(outcome.step, reason))
         self.argument.record(link, chain, outcome)
         step = outcome.step
         if step.verdict == Verdict.REFUTED:
@@ -135,7 +138,7 @@ class Session:
         if claim != outcome.version.claim or (self.answers and self.answers.subject(claim)):
             return None
         if step := self.names.redefine(link, claim) or self.next_iterate(link, claim):
-            chain.head = step.claim and step.claim.left
+            chain.head = step.claim.left if step.claim else None
             return step
         step = openings.set_to_zero(self.argument, link, chain, claim) or openings.opening(
             self.argument, link, chain, claim, self.context

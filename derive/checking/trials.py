@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from derive.checking.answers import Answers
 from derive.checking.marks import with_marked_copies
 from derive.checking.premises import Premise, slips_of
-from derive.evaluator.probing import holds
 from derive.notation.syntax import Relation
-from derive.proof.judge import Fact, hypotheses_of, judge, proof_of
+from derive.proof.judge import Fact, hypotheses_of, judge, judge_if_it_holds
 from derive.proof.kernel import Theorem
 from derive.proof.verdicts import Step, Verdict
 
@@ -59,14 +58,7 @@ def trial(versions: Sequence[Version], grounds: Iterable[Ground], assumptions: S
         decisive = ground if ground.decisive else decisive
         for version in _variants(versions, ground):
             facts = _facts(version, ground, assumptions)
-            step = (
-                proof_of(version.claim, facts, latex="?")
-                if ground.bare and version.claim.sign == "="
-                else None
-            )
-            if not step and holds(version.claim, hypotheses_of(facts)):
-                step = judge(version.claim, facts, latex="?")
-            if step and step.verdict.holds:
+            if step := judge_if_it_holds(version.claim, facts):
                 return _outcome(step, ground, version, facts)
     failures = []
     for version in versions:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derive.errors import InternalError, TooMuchWork
-from derive.evaluator.probing import probe, satisfiable
+from derive.evaluator.probing import holds, probe, satisfiable
 from derive.notation import printer
 from derive.notation.context import Context
 from derive.notation.errors import NotationError
@@ -32,14 +32,23 @@ def judge(
     tested = _tested(step, claim, hypotheses_of(facts)) if doubtful or claim.sign != "=" else None
     if tested and tested.verdict == Verdict.REFUTED:
         return tested
-    return _by_the_kernel(step, claim, facts) or tested or _tested(step, claim, hypotheses_of(facts))
+    if theorem := _theorem(claim, facts):
+        return _second_opinion(step, theorem, hypotheses_of(facts))
+    return tested or _tested(step, claim, hypotheses_of(facts))
 
 
-def proof_of(claim: Relation, facts: Sequence[Fact], *, latex: str = "") -> Step | None:
-    """The proved step, if there is one. No time is spent on a counterexample."""
-    step = _pending(claim, latex, 0)
-    found = None if _shape_mismatch(step, claim) else _by_the_kernel(step, claim, facts)
-    return found if found and found.theorem else None
+def judge_if_it_holds(claim: Relation, facts: Sequence[Fact]) -> Step | None:
+    """Proved or tested. Otherwise None, with no time spent on a proof or on a small counterexample."""
+    step, given = (
+        Step("", Verdict.TESTED, "it holds at every sampled point", claim=claim),
+        hypotheses_of(facts),
+    )
+    if _shape_mismatch(step, claim) or not holds(claim, given):
+        return None
+    theorem = _theorem(claim, facts)
+    if theorem and (not theorem.side_conditions or satisfiable([*given, *theorem.side_conditions])):
+        return _proved(step, theorem)
+    return step
 
 
 def judge_latex(text: str, context: Context, facts: Sequence[Fact] = ()) -> Step:
@@ -101,12 +110,11 @@ def _describe(shape: Shape) -> str:
     return f"a {kind} ({rows} × {columns})"
 
 
-def _by_the_kernel(step: Step, claim: Relation, facts: Sequence[Fact]) -> Step | None:
+def _theorem(claim: Relation, facts: Sequence[Fact]) -> Theorem | None:
     try:
-        theorem = prove(claim, facts)
+        return prove(claim, facts)
     except (TooMuchWork, RecursionError):
         return None
-    return theorem and _second_opinion(step, theorem, hypotheses_of(facts))
 
 
 def _tested(step: Step, claim: Relation, facts: Sequence[Relation]) -> Step:
@@ -129,6 +137,10 @@ def _second_opinion(step: Step, theorem: Theorem, facts: Sequence[Relation]) -> 
         if not satisfiable(needed):
             what = "both sides are defined" if theorem.side_conditions else "the assumptions hold"
             return replace(step, reason=f"no point was found at which {what}")
+    return _proved(step, theorem)
+
+
+def _proved(step: Step, theorem: Theorem) -> Step:
     return replace(
         step,
         verdict=Verdict.PROVED,
