@@ -37,7 +37,7 @@ def table_markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def array_latex(array: object, digits: int = 4) -> str:
     """A number, or nested lists of them, to so many significant digits. A large array is cut short."""
     if not isinstance(array, Sequence):
-        numeral = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", f"{array:.{digits}g}")
+        numeral = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", f"{array:z.{digits}g}")
         return numeral.removeprefix(r"1 \times ")
     if array and all(isinstance(row, Sequence) and not isinstance(row[0], Sequence) for row in array):
         rows = [" & ".join(_entries(row, digits)) for row in array[:_SHOWN]] + [r"\vdots"] * (

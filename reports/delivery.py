@@ -10,7 +10,7 @@ from derive.notation.tomlfile import Table
 from reports.kinds.task import Task
 from reports.sheets.outline import Problem, Sheet
 from reports.sheets.publishing import Edition, Style, faults, is_settled, publish
-from reports.sheets.solving import Solver
+from reports.sheets.solving import solve
 
 _FILES_LISTED = 12
 
@@ -42,4 +42,4 @@ def deliver(
 def deliver_task(task: Task, name: str, title: str, folder: Path, pdf: bool, quiet: bool) -> int:
     """Write a sheet of one problem, and give the exit status."""
     sheet = Sheet(name, title, (Problem("1", task, Table(name, {})),))
-    return deliver([Edition(sheet, Solver().solve(sheet), name)], folder, Style(pdf=pdf), quiet)[0]
+    return deliver([Edition(sheet, solve([sheet])[0], name)], folder, Style(pdf=pdf), quiet)[0]

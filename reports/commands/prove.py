@@ -23,11 +23,11 @@ def command(source: str, folder: Path | None, pdf: bool, as_json: bool) -> None:
 
     PROOF is a .toml file, or a bundled name such as pca.
     """
-    from derive.proof.written import check_proof
-
     from derive.proof.verdicts import Verdict, exit_status, weakest
+    from reports.kinds.proof import Written
 
-    proof = check_proof(source)
+    task = Written(source)
+    proof = task.proof
     reached = weakest(goal.verdict for goal in proof.goals) if proof.goals else Verdict.PROVED
     statuses = {
         exit_status(proof.steps),
@@ -35,11 +35,8 @@ def command(source: str, folder: Path | None, pdf: bool, as_json: bool) -> None:
     }
     if folder:
         from reports.delivery import deliver_task
-        from reports.kinds.proof import Written
 
-        statuses.add(
-            deliver_task(Written(proof, source), Path(source).stem, proof.title, folder, pdf, quiet=as_json)
-        )
+        statuses.add(deliver_task(task, Path(source).stem, proof.title, folder, pdf, quiet=as_json))
     if as_json:
         from reports.output import print_json
 

@@ -68,12 +68,12 @@ def _editions(
 ) -> Iterator["Edition"]:
     from reports.sheets.publishing import Edition
     from reports.sheets.reading import load_sheet
-    from reports.sheets.solving import Solver
+    from reports.sheets.solving import solve
     from reports.sheets.variants import variants
 
-    solver = Solver()
-    for written in [load_sheet(source) for source in sources]:
-        for sheet in variants(written, count, seed) if count else [written]:
-            name = f"{sheet.name}-{sheet.variant:02}" if count else sheet.name
-            solutions = solver.solve(sheet)
-            yield from (Edition(sheet, solutions, name if key else f"{name}-student", key) for key in copies)
+    sheets = [load_sheet(source) for source in sources]
+    if count:
+        sheets = [variant for sheet in sheets for variant in variants(sheet, count, seed)]
+    for sheet, solutions in zip(sheets, solve(sheets), strict=True):
+        name = f"{sheet.name}-{sheet.variant:02}" if count else sheet.name
+        yield from (Edition(sheet, solutions, name if key else f"{name}-student", key) for key in copies)

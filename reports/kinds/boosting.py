@@ -113,8 +113,8 @@ class Boost(Task):
         else:
             names = listed(f"$x_{{{i + 1}}} = {point(self.x[i])}$" for i in wrong)
             text += (
-                rf" It is wrong on {names} alone, so $$\varepsilon_1 = {fraction(first.error)}, \qquad"
-                rf" \alpha_1 = \frac12 \ln \frac{{1 - \varepsilon_1}}{{\varepsilon_1}}"
+                rf" It is wrong on {names} alone, so $$\epsilon_1 = {fraction(first.error)}, \qquad"
+                rf" \alpha_1 = \frac12 \ln \frac{{1 - \epsilon_1}}{{\epsilon_1}}"
                 rf" \approx {decimal(first.alpha)}.$$"
                 r" A mistake's weight is multiplied by $e^{\alpha_1}$ and any other by $e^{-\alpha_1}$; after"
                 " normalising, the mistakes hold half of the weight."
@@ -150,8 +150,8 @@ class Boost(Task):
             for t, round in enumerate(run.rounds, 1)
         ]
         method = (
-            r"Each round takes the stump $h_t$ of least weighted error $\varepsilon_t$, gives it the weight"
-            r" $\alpha_t = \frac12 \ln \frac{1 - \varepsilon_t}{\varepsilon_t}$ in the vote,"
+            r"Each round takes the stump $h_t$ of least weighted error $\epsilon_t$, gives it the weight"
+            r" $\alpha_t = \frac12 \ln \frac{1 - \epsilon_t}{\epsilon_t}$ in the vote,"
             " and multiplies the weight of"
             r" example $i$ by $e^{-\alpha_t y_i h_t(x_i)} / Z_t$, where $Z_t$ makes the weights sum to 1."
         )
@@ -162,7 +162,7 @@ class Boost(Task):
         weights = run.weights[: min(len(run.rounds), _WEIGHTS_SHOWN)]
         blocks = (
             Prose(method),
-            Table(("$t$", "Stump $h_t$", r"$\varepsilon_t$", r"$\alpha_t$", "$Z_t$", "Training error"), rows),
+            Table(("$t$", "Stump $h_t$", r"$\epsilon_t$", r"$\alpha_t$", "$Z_t$", "Training error"), rows),
             Prose("The weights that each round sees are these."),
             self._weights_table(weights),
             Figure(

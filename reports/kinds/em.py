@@ -39,14 +39,11 @@ def describe(model: Model) -> Given:
     }
     densities = [latex(density) for density in model.densities]
     values["density"] = listed(f"${density}$" for density in densities)
-    which = (
-        f"Component ${model.component.name}$ has density"
-        if len(densities) == 1
-        else "Its components have densities"
-    )
-    statement = f"Consider a mixture model for data {values['data']}. {which} " + "".join(
-        f"$${d}$$" for d in densities
-    )
+    statement = f"Consider a mixture model for data {values['data']}. "
+    if len(densities) == 1:
+        statement += f"Component ${model.component.name}$ has the density $${densities[0]}$$"
+    else:
+        statement += f"Its components have the densities {values['density']},"
     statement += f" with parameters {values['parameters']}" if model.parameters else " with no free parameter"
     statement += f" and known {values['constants']}." if model.constants else "."
     if model.constraints:
@@ -59,10 +56,11 @@ def describe(model: Model) -> Given:
     return Given(statement, values)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class EM(Task):
     KEYS = ("model", "notation")
     OPTIONAL: ClassVar[tuple[str, ...]] = ("moments", "monotonicity")
+    EFFORT = 1
 
     model: Model
 
@@ -97,6 +95,10 @@ class Derived(EM):
     OPTIONAL = ()
 
     derivation: Derivation
+
+    @cached_property
+    def given(self) -> Given:
+        return Given("Derive the E-step and the M-step of EM for this mixture.")
 
     def sections(self) -> Sections:
         derived = {section.key: partial(Answer.of, section) for section in self.derivation.sections}

@@ -11,6 +11,7 @@ import numpy as np
 from derive.display import array_latex
 from derive.em.model import Model, bare_name
 from derive.notation import tomlfile
+from derive.notation.syntax import ZERO
 from derive.writeup import Prose
 from numeric.binding import bind
 from numeric.checks import within
@@ -26,7 +27,7 @@ from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
 from reports.render.blocks import Block, Figure, Table, counted, listed
 from reports.render.prose import as_markdown
 
-_ROWS_SHOWN, _COLUMNS_SHOWN = 60, 8
+_ROWS_SHOWN, _COLUMNS_SHOWN, _ROWS_IN_A_TABLE = 60, 8, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +115,12 @@ class Fitting(Task):
             names, cells = [*names, "count"], np.column_stack([cells, self.weights])
         if self.data.file and not self.vary and (len(cells) > _ROWS_SHOWN or len(names) > _COLUMNS_SHOWN):
             return Prose(f"The data are the {len(cells)} rows of {as_markdown(self.data.file)}.")
-        if len(names) == 1 or len(cells) > _ROWS_SHOWN / 4:
+        if len(names) == 1 or len(cells) > _ROWS_IN_A_TABLE:
             named = f" ({', '.join(map(as_markdown, names))})" if self.data.file else ""
             return Prose(f"The data{named} are {', '.join(f'${point(row)}$' for row in cells)}.")
-        return Table(names, [[f"${literal(entry)}$" for entry in row] for row in cells])
+        lines = [names, *([f"${literal(entry)}$" for entry in row] for row in cells)]
+        numbered = [("$i$", *map(str, range(1, len(cells) + 1))), *zip(*lines, strict=True)]
+        return Table(numbered[0], numbered[1:])
 
     @property
     def varies(self) -> bool:
@@ -144,6 +147,11 @@ class Fitting(Task):
     def sections(self) -> Sections:
         return {"fit": self._fit}
 
+    @property
+    def _first(self) -> int:
+        """The number of the first component."""
+        return int(self.model.component.range.first != ZERO)
+
     def _fit(self) -> Answer:
         fit = self.fit
         if self.iterations is not None:
@@ -158,7 +166,7 @@ class Fitting(Task):
             for name, values in parameters
         ]
         table = Table(
-            ("", *(f"${self.model.component.name} = {k + 1}$" for k in range(fit.components))), rows
+            ("", *(f"${self.model.component.name} = {k + self._first}$" for k in range(fit.components))), rows
         )
         outcome = " ".join(
             [f"**The log-likelihood is ${decimal(fit.log_likelihood)}$.**", *map(as_markdown, fit.warnings)]

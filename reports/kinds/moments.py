@@ -5,18 +5,19 @@ from functools import cached_property
 from typing import Self
 
 from derive.em.moments import mixture_moments, moments_section
-from numeric.enumeration import check_moments
 
 from derive.em.model import Model
 from derive.errors import InputError
 from derive.notation.tomlfile import Table
+from numeric.enumeration import check_moments
 from reports.kinds.em import describe, read_model
 from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Moments(Task):
     KEYS = ("model", "notation")
+    EFFORT = 1
 
     model: Model
 

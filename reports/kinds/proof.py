@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Self
 
 from derive.notation.tomlfile import Table
+from derive.proof.script import read_script
 from derive.proof.written import Proof, bundled_proofs, check_proof
 from reports.kinds.numerals import decimal
 from reports.kinds.settings import placed
@@ -16,30 +18,36 @@ from reports.render.blocks import listed
 @dataclass(frozen=True, eq=False)
 class Written(Task):
     KEYS = ("proof",)
+    EFFORT = 2
 
-    proof: Proof
-    bundled: str = ""
+    source: str | Path  # a bundled name, or a file
 
     @classmethod
     def read(cls, table: Table, surroundings: Surroundings) -> Self:
         name = table.text("proof")
+        task = cls(name if name in bundled_proofs() else surroundings.folder / name)
         with placed(table, "proof"):
-            if name in bundled_proofs():
-                return cls(check_proof(name), name)
-            return cls(check_proof(surroundings.folder / name))
+            _ = task.given  # a bad file is refused before any work is done
+        return task
+
+    @cached_property
+    def proof(self) -> Proof:
+        return check_proof(self.source)
 
     @cached_property
     def given(self) -> Given:
+        script = read_script(bundled_proofs().get(str(self.source), Path(self.source)))
         values = {
-            "assumptions": ", ".join(f"${assumption}$" for assumption in self.proof.assumptions),
-            "goals": listed(f"${goal.latex}$" for goal in self.proof.goals) if self.proof.goals else "",
+            "assumptions": ", ".join(f"${assumption}$" for assumption in script.assumptions),
+            "goals": listed(f"${goal.latex}$" for part in script.parts for goal in part.goals),
         }
-        suppose = f"Suppose that {values['assumptions']}. " if self.proof.assumptions else ""
+        suppose = f"Suppose that {values['assumptions']}. " if script.assumptions else ""
         return Given(f"{suppose}Show that {values['goals']}.", values)
 
     def sections(self) -> Sections:
         proved = {part.key: partial(Answer.of, part, self.proof.assumptions) for part in self.proof.sections}
-        return {**proved, "checks": _TRIALS[self.bundled]} if self.bundled in _TRIALS else proved
+        trial = _TRIALS.get(str(self.source))
+        return {**proved, "checks": trial} if trial else proved
 
 
 def _boosting() -> Answer:

@@ -56,10 +56,11 @@ Sections = Mapping[str, Callable[[], Answer]]  # by key, each worked out only if
 
 
 class Task(ABC):
-    """A problem's data. Subclasses are frozen dataclasses, so that equal draws can be told."""
+    """A problem's data. A kind that varies compares by value, so that a repeated draw can be told."""
 
     KEYS: ClassVar[tuple[str, ...]] = ()
     OPTIONAL: ClassVar[tuple[str, ...]] = ()  # sections that a part shows only if it names them
+    EFFORT: ClassVar[int] = 0  # tasks with any get a process of their own, the greatest first
 
     @classmethod
     @abstractmethod

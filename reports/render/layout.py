@@ -29,7 +29,8 @@ from reports.render.vocabulary import Glyph, Role
 from reports.render.widths import SCRIPT, atom_width, gap, is_tall, width
 
 QUAD, TIMES = v.GLYPHS[r"\quad"], v.GLYPHS[r"\times"]
-_HENCE = (QUAD, v.GLYPHS[r"\Longrightarrow"], v.GLYPHS["\\ "])
+_HENCE = (QUAD, v.GLYPHS[r"\Longrightarrow"], *[v.GLYPHS[r"\enspace"]] * 2)
+_TRAILING = 3.5  # a step as short as "≤ 0" ends the line before it
 INDENT = 2.3  # of a continued line, with its sign
 _LINE_COST, _DEPTH_COST, _OVERFLOW_COST = 30, 25, 300
 
@@ -57,6 +58,8 @@ def chain_lines(steps: Sequence[Step], stop: str = "") -> list[Line]:
             right += (QUAD, Words(r"\text", f"({step.verdict})"))
         if len(steps) == 2 and place and left and _sets_to_zero(steps[0]):
             left, right = lines[0].left, (*lines.pop().right, *_HENCE, *left, *right)
+        elif lines and not left and width(right) < _TRAILING:
+            left, right = lines[-1].left, lines.pop().right + right
         elif left and lines:
             lines[-1] = Line(lines[-1].left, (*lines[-1].right, v.GLYPHS[","]))
         lines.append(Line(left, right))
@@ -169,7 +172,7 @@ def _break_cost(row: Row, kinds: Sequence[Role], place: int) -> float:
     if before in ("open", "binary", "relation", "name") or after in ("close", "punctuation", "space"):
         return inf
     if row[place - 1] in (QUAD, v.GLYPHS[r"\qquad"]):
-        return -15
+        return -40
     if after == "relation":
         return 0
     if after == "binary" or before == "punctuation":

@@ -1,14 +1,11 @@
 """Figures as files: PDF for LaTeX, and SVG for the page. The same figure gives the same bytes."""
 
-import signal
 from collections.abc import Sequence
 from io import BytesIO
-from multiprocessing import get_context
 from typing import NamedTuple
 
+from reports.parallel import in_processes
 from reports.render.blocks import Figure
-
-_WORTH_PROCESSES = 16  # figures; each process must first import matplotlib
 
 
 class Picture(NamedTuple):
@@ -19,11 +16,7 @@ class Picture(NamedTuple):
 def pictures(figures: Sequence[Figure]) -> dict[str, Picture]:
     """By name. Figures that share their `draw`, as in a key and its student copy, are drawn once."""
     distinct = list({figure.draw: figure for figure in figures}.values())
-    if len(distinct) < _WORTH_PROCESSES:
-        drawn = list(map(_picture, distinct))
-    else:
-        with get_context("spawn").Pool(None, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-            drawn = pool.map(_picture, distinct, chunksize=1)
+    drawn = in_processes(_picture, distinct)
     by_draw = {figure.draw: picture for figure, picture in zip(distinct, drawn, strict=True)}
     return {figure.name: by_draw[figure.draw] for figure in figures}
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from derive.notation.text import latex_to_unicode
-
 from derive.display import verdict_counts
+from derive.notation.text import latex_to_unicode
 from derive.proof.kernel import lemma_statement
 from derive.proof.verdicts import Goal, Step, Verdict
-from derive.writeup import Prose
 from reports.render.prose import as_markdown
 
 
@@ -16,14 +14,13 @@ def small_print(steps: Sequence[Step], goals: Sequence[Goal], stated: set[str]) 
     paragraphs = []
     if conditions := _unique(condition for step in steps for condition in step.side_conditions):
         paragraphs.append(f"**Side conditions.** {'; '.join(f'${condition}$' for condition in conditions)}.")
-    if lemmas := _unique(lemma for step in steps for lemma in step.lemmas):
-        cited = (
-            f"*{as_markdown(name)}*"
-            + (" (above)." if name in stated else f": {lemma_statement(name).rstrip('.')}.")
-            for name in lemmas
-        )
-        paragraphs.append("**Lemmas.** " + " ".join(cited))
-        stated.update(lemmas)
+    lemmas = _unique(lemma for step in steps for lemma in step.lemmas)
+    paragraphs += (
+        f"**Lemma** ({as_markdown(name)}). {lemma_statement(name)}" for name in lemmas if name not in stated
+    )
+    if earlier := [as_markdown(name) for name in lemmas if name in stated]:
+        paragraphs.append(f"**Lemmas stated above.** {'; '.join(earlier)}.")
+    stated.update(lemmas)
     if steps:
         paragraphs.append(f"**Checked.** {verdict_counts(steps)} {_goals(goals)}".strip())
     return paragraphs
@@ -44,8 +41,8 @@ def _goals(goals: Sequence[Goal]) -> str:
     )
 
 
-def assumptions(latex: Iterable[str]) -> Prose:
-    return Prose(f"**Assumptions.** {'; '.join(f'${each}$' for each in latex)}.")
+def assumptions(latex: Iterable[str]) -> str:
+    return f"**Assumptions.** {'; '.join(f'${each}$' for each in latex)}."
 
 
 def _unique(texts: Iterable[str]) -> list[str]:

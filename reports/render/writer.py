@@ -54,7 +54,7 @@ class Writer(ABC):
             case Prose(text):
                 return self.markdown(text)
             case Chain():
-                goes_on = isinstance(after, Prose) and after.text[:1].islower()
+                goes_on = isinstance(after, Chain) or (isinstance(after, Prose) and after.text[:1].islower())
                 return self.chain(block, "" if block.boxed else "," if goes_on else ".")
             case Heading(text):
                 return self._around("heading", self.line(text))

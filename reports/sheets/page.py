@@ -136,20 +136,20 @@ class _Setter:
                 f"The {'words above were' if answers else 'solution is in words only, and was'}"
                 " not checked by machine."
             )
-        for assumptions in dict.fromkeys(answer.assumptions for answer in answers if answer.assumptions):
-            first = self.assumed.setdefault(assumptions, problem.id)
-            yield (
-                smallprint.assumptions(assumptions)
-                if first == problem.id
-                else Prose(f"The assumptions are those of {as_markdown(first)}.")
-            )
         for answer in answers:
             if answer.title and sum(bool(each.title) for each in answers) > 1:
                 yield Heading(answer.title)
             yield from answer.blocks
-        if paragraphs := smallprint.small_print(solution.steps, solution.goals, self.lemmas):
-            yield Note("\n\n".join(paragraphs))
+        paragraphs = smallprint.small_print(solution.steps, solution.goals, self.lemmas)
+        if paragraphs:
+            yield Note("\n\n".join([*self._assumptions(solution), *paragraphs]))
         yield from accounts.checks_table(solution)
+
+    def _assumptions(self, solution: Solution) -> Iterator[str]:
+        for assumed in dict.fromkeys(answer.assumptions for answer in solution.answers if answer.assumptions):
+            first = self.assumed.setdefault(assumed, solution.problem.id)
+            earlier = f"**Assumptions.** As in {as_markdown(first)}."
+            yield smallprint.assumptions(assumed) if first == solution.problem.id else earlier
 
     def _numbered(self, blocks: list[Block]) -> Blocks:
         """Each figure takes a file name of its own, that any TeX can read."""

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from derive.proof.verdicts import Goal, Step, Verdict
 from derive.writeup import Chain
 from reports.kinds.settings import placed
-from reports.kinds.task import Answer
+from reports.kinds.task import Answer, Task
+from reports.parallel import in_processes
 from reports.render.smallprint import evidence
 from reports.sheets.outline import Problem, Sheet
 from reports.sheets.placeholders import lookup
@@ -31,7 +33,7 @@ class Solution:
     @property
     def steps(self) -> tuple[Step, ...]:
         chains = (block for answer in self.answers for block in answer.blocks if isinstance(block, Chain))
-        return tuple(step for chain in chains for step in chain.steps)
+        return tuple(step for each in chains for step in each.steps)
 
     @property
     def goals(self) -> tuple[Goal, ...]:
@@ -77,25 +79,31 @@ class Solution:
         }
 
 
-class Solver:
-    """Remembers what it has worked out, so that variants solve afresh only the problems that vary."""
+def solve(sheets: Sequence[Sheet]) -> list[tuple[Solution, ...]]:
+    """Each sheet's solutions. A task is worked once, however many parts and variants share it."""
+    parts = [[part for problem in sheet.problems for part in problem.parts or [problem]] for sheet in sheets]
+    shared: dict[Task, dict[tuple[str, ...], Problem]] = {}
+    for part in chain.from_iterable(parts):
+        shared.setdefault(part.task, {}).setdefault(part.show, part)
+    slow = sorted((task for task in shared if task.EFFORT), key=lambda task: -task.EFFORT)
+    answers = dict(
+        zip(slow, in_processes(_answers, [list(shared[task].values()) for task in slow]), strict=True)
+    )
+    answers |= {task: _answers(list(shared[task].values())) for task in shared if not task.EFFORT}
+    return [tuple(_solution(part, answers[part.task][part.show]) for part in sheet) for sheet in parts]
 
-    def __init__(self) -> None:
-        self._sections = cache(lambda task: task.sections())
-        self._answer = cache(lambda task, key: self._sections(task)[key]())
 
-    def solve(self, sheet: Sheet) -> tuple[Solution, ...]:
-        return tuple(
-            self._solution(part) for problem in sheet.problems for part in problem.parts or [problem]
-        )
+def _answers(parts: Sequence[Problem]) -> dict[tuple[str, ...], tuple[Answer, ...]]:
+    """For parts that share a task, by what they show."""
+    with placed(parts[0].table, "kind"):
+        sections = parts[0].task.sections()
+        answer = cache(lambda key: sections[key]())
+        return {part.show: tuple(map(answer, _shown(part, sections))) for part in parts}
 
-    def _solution(self, problem: Problem) -> Solution:
-        with placed(problem.table, "kind"):
-            answers = tuple(
-                self._answer(problem.task, key) for key in _shown(problem, self._sections(problem.task))
-            )
-        solution = Solution(problem, answers)
-        return replace(solution, claims=tuple(_checked_claims(problem, solution.values)))
+
+def _solution(problem: Problem, answers: tuple[Answer, ...]) -> Solution:
+    solution = Solution(problem, answers)
+    return replace(solution, claims=tuple(_checked_claims(problem, solution.values)))
 
 
 def _shown(problem: Problem, sections: Mapping[str, object]) -> Sequence[str]:

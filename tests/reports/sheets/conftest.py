@@ -2,9 +2,9 @@ import pytest
 
 from derive.notation.tomlfile import parse_table
 from reports.render.html import HtmlWriter
+from reports.sheets import solving
 from reports.sheets.page import make_page
 from reports.sheets.reading import sheet_from_table
-from reports.sheets.solving import Solver
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def solve(read):
 
     def solved(keys):
         sheet = read(keys)
-        solutions = Solver().solve(sheet)
+        solutions = solving.solve([sheet])[0]
         problem = make_page(sheet, "hw", solutions).problems[0]
         blocks = [block for block in (*problem.statement, *problem.solution) if not hasattr(block, "draw")]
         assert "<code>" not in HtmlWriter().blocks(blocks)

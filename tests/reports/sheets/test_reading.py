@@ -1,8 +1,8 @@
 import pytest
 
 from derive.errors import InputError
+from reports.sheets import solving
 from reports.sheets.page import make_page
-from reports.sheets.solving import Solver
 
 BOOST = "kind = 'boosting'\nx = [0, 1, 2]\ny = [1, -1, 1]\n"
 GRAPH = "kind = 'propagation'\nedges = [[1, 2], [2, 3]]\n"
@@ -36,7 +36,7 @@ GRAPH = "kind = 'propagation'\nedges = [[1, 2], [2, 3]]\n"
 def test_a_bad_sheet_gets_the_file_the_key_and_the_cause(read, keys, message):
     with pytest.raises(InputError, match=f"(?s)^hw.toml: .*{message}"):
         sheet = read(keys)
-        make_page(sheet, "hw", Solver().solve(sheet))
+        make_page(sheet, "hw", solving.solve([sheet])[0])
 
 
 def test_ids_and_points_have_defaults(read):

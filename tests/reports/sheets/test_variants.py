@@ -1,7 +1,7 @@
 import pytest
 
 from derive.errors import InputError
-from reports.sheets.solving import Solver
+from reports.sheets import solving
 from reports.sheets.variants import variants
 
 SHEET = """kind = 'boosting'
@@ -42,7 +42,7 @@ def test_draws_are_distinct_within_their_ranges_and_never_degenerate(read):
     assert [len(set(column)) for column in zip(*tasks(drawn), strict=True)] == [10, 10, 10, 1]
     for variant in drawn:
         boost, graph, counts, words = tasks([variant])[0]
-        rounds, iteration, limit, gain, _ = solutions = Solver().solve(variant)
+        rounds, iteration, limit, gain, _ = solutions = solving.solve([variant])[0]
         assert not [fault for solution in solutions for fault in solution.faults()]
         assert 6 <= len(boost.x) <= 8 and 3 <= rounds.values["rounds"] <= 4
         assert all(round.ties == 1 for round in boost.run.rounds)
