@@ -92,7 +92,7 @@ class _Differential:
             return
         inner = self._of_atom(tree)
         for term in (inner,) if inner.is_commutative else sympy.Add.make_args(inner):
-            product = outer * term
+            product = sympy.factor_terms(outer) * term if outer.is_Add and outer.has(atom) else outer * term
             if isinstance(tree, s.Call) and tree.function == "norm" and sympy.denom(product).has(atom):
                 raise NotSmooth
             yield product

@@ -17,12 +17,13 @@ from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import Expr, Relation
 
 HIGHEST_DEGREE = 4
+_SIGNS: tuple[tuple[int, s.Comparison], ...] = ((1, ">="), (-1, "<="))
 
 
 @dataclass(frozen=True)
 class Solution:
     value: Expr
-    midway: Relation | None = None  # σ² = …, before σ = √…
+    midway: tuple[Relation, ...] = ()  # σ² = …, before σ = √…
     dropped_root: bool = False  # another root lies outside the unknown's set
 
 
@@ -77,6 +78,8 @@ def collected(separator: Separator, term: Term) -> Relation:
     if len(left) > 1 and is_transcendental(separator, term):
         factor = common_factor(writer, left, (), clear=False)
         left, rest = [each / factor for each in left], scaled(rest, 1 / factor)
+    if rest == 0 and len(left) == 2 and _is_negative(writer, left[0]) != _is_negative(writer, left[1]):
+        rest = left.pop(int(_is_negative(writer, left[1])))
     sides = [_with_logs_joined(sympy.Add(*left)), _with_logs_joined(-rest)]
     signs = [
         -1 if _is_negative(writer, each) else 1
@@ -139,13 +142,14 @@ def solved(separator: Separator, term: Term, possible: Callable[[Expr], bool]) -
         return None
     generator, coefficients = found
     solutions = []
-    for root in _roots(coefficients):
+    for root, lines in _roots(writer, generator, coefficients):
         inner = writer.write(root)
-        midway = equation(writer.write(generator), inner) if generator != unknown else None
-        value = _inverted(generator, unknown, writer.bridge.atom(inner) if midway else root)
-        solutions += [] if value is None else [Solution(writer.write(value), midway)]
+        if generator != unknown:
+            root, lines = writer.bridge.atom(inner), (*lines, equation(writer.write(generator), inner))
+        if (value := _inverted(generator, unknown, root)) is not None:
+            solutions.append(Solution(writer.write(value), lines, len(coefficients) > 2))
     kept = [each for each in solutions if possible(each.value)] if len(solutions) > 1 else solutions
-    return Solution(kept[0].value, kept[0].midway, len(coefficients) > 2) if len(kept) == 1 else None
+    return kept[0] if len(kept) == 1 else None
 
 
 def _as_polynomial(groups: dict[Term, Term]) -> tuple[Term, list[Term]] | None:
@@ -166,8 +170,10 @@ def _as_polynomial(groups: dict[Term, Term]) -> tuple[Term, list[Term]] | None:
     ]
 
 
-def _roots(coefficients: list[Term]) -> list[Term]:
-    """The roots of a polynomial whose factors are at most quadratic."""
+def _roots(
+    writer: Writer, generator: Term, coefficients: list[Term]
+) -> list[tuple[Term, tuple[Relation, ...]]]:
+    """The roots of a polynomial whose factors are at most quadratic, each with the lines that lead to it."""
     x = sympy.Symbol("x")
     factors = [coefficients]
     if len(coefficients) > 2:
@@ -176,13 +182,36 @@ def _roots(coefficients: list[Term]) -> list[Term]:
         factors = [sympy.Poly(part, x).all_coeffs()[::-1] for part in parts]
     if any(len(factor) > 3 for factor in factors):
         return []
-    roots = []
+    roots: list[tuple[Term, tuple[Relation, ...]]] = []
     for factor in factors:
-        stand_ins = {sympy.Symbol(f"c{n}"): _gathered(each) for n, each in enumerate(factor)}
-        polynomial = sum(name * x**n for n, name in enumerate(stand_ins))
-        found = sympy.solve(polynomial, x, check=False, simplify=False, rational=False)
-        roots += [root.xreplace(stand_ins) for root in found]
-    return roots
+        if len(factor) == 3:
+            roots += _completed_square(writer, generator, factor)
+            continue
+        stand_ins = dict(zip(sympy.symbols("c0 c1"), map(_gathered, factor), strict=True))
+        constant, slope = stand_ins
+        (root,) = sympy.solve(constant + slope * x, x, check=False, simplify=False, rational=False)
+        roots.append((root.xreplace(stand_ins), ()))
+    return [(root, lines) for root, lines in roots if not (generator.is_positive and root.is_nonpositive)]
+
+
+def _completed_square(
+    writer: Writer, x: Term, coefficients: list[Term]
+) -> list[tuple[Term, tuple[Relation, ...]]]:
+    """ax² + bx + c = 0 gives (2ax + b)² = b² − 4ac. The sign of 2ax + b = ax − c/x picks the root."""
+    c, b, a = (_gathered(-each if _is_negative(writer, coefficients[2]) else each) for each in coefficients)
+    side, discriminant = writer.write(2 * a * x + b), writer.write(b**2 - 4 * a * c)
+    radical = writer.bridge.atom(s.Call("sqrt", (discriminant,)))
+    square, ratio = (
+        equation(s.Pow(side, s.number(2)), discriminant),
+        equation(side, writer.write(a * x - c / x)),
+    )
+    return [
+        (
+            (sign * radical - b) * (1 / (2 * a)),
+            (square, ratio, Relation(order, side, s.ZERO), equation(side, writer.write(sign * radical))),
+        )
+        for sign, order in _SIGNS
+    ]
 
 
 def _inverted(generator: Term, unknown: Term, value: Term) -> Term | None:
@@ -247,4 +276,4 @@ def _matrix_solution(separator: Separator, groups: dict[Term, Term]) -> Solution
         value = multiply(*(parts if last else parts[::-1]))
     if inner.is_Symbol:
         return Solution(value)
-    return Solution(s.Pow(value, s.Neg(s.ONE)), equation(write(inner), value))
+    return Solution(s.Pow(value, s.Neg(s.ONE)), (equation(write(inner), value),))

@@ -44,6 +44,8 @@ class Writer:
             return s.Call("trigamma" if term.args[0] else "digamma", (self.write(term.args[1]),))
         if term.func == sympy.Abs:
             return s.Call("abs", (self.write(self.oriented(term.args[0])[1]),))
+        if term.func == sympy.exp and sympy.denom(term.exp) == 1 and sympy.count_ops(term.exp) < 3:
+            return s.Pow(s.E, self.write(term.exp))
         if term.func in _NAMES:
             return s.Call(_NAMES[term.func], tuple(map(self.write, term.args)))
         raise TooMuchWork(f"the notation has no way to write {term.func}")

@@ -41,14 +41,7 @@ class Blackboard:
     def define(self, symbol: Symbol, written: Expr | None = None) -> Step:
         """The line that introduces a defined symbol. `written` is its definition in shorter symbols."""
         self.declare(symbol.declaration)
-        if written is None:
-            return self.assume(equation(symbol, definition_of(symbol) or symbol), "definition")
-        step = self.claim(equation(symbol, written))
-        return (
-            Step(step.latex, Verdict.ASSUMED, "definition", claim=step.claim)
-            if step.verdict == Verdict.PROVED
-            else step
-        )
+        return self.assume(equation(symbol, written or definition_of(symbol) or symbol), "definition")
 
     def assume(self, premise: Relation, reason: str) -> Step:
         text = latex(self._readable(premise))

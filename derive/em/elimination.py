@@ -96,11 +96,11 @@ class Elimination:
         if using := self._used_by(unknown):
             lines = (self._substituted(unknown),)
             self.moves.insert(-1, Move("substitute", unknown, lines, using))
-        lines = (*filter(None, [solution.midway]), equation(unknown, solution.value))
+        lines = (*solution.midway, equation(unknown, solution.value))
         self.moves.append(Move("solve", unknown, lines, dropped_root=solution.dropped_root))
         value = self.objective.settled(solution.value)
         if value != solution.value:
-            self.moves.append(Move("settle", unknown, (equation(unknown, value),)))
+            self.moves.append(Move("settle", unknown, (equation(solution.value, value),)))
         del self.equations[unknown]
         self.values[unknown] = value
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from derive.em import definitions
 from derive.em.blackboard import Blackboard, stated
 from derive.em.lettering import unused_name
+from derive.em.model import symbols_in
 from derive.em.objective import Objective
 from derive.em.wording import declared, math, maths, prose, running
 from derive.notation import syntax as s
@@ -110,7 +111,7 @@ class Expectation:
         forms = (definitions.marked(form, model, model.marks[0]) for form in self._closed_forms())
         closed = tuple(self.board.claim(form, facts) for form in forms)
         body = (
-            prose("Putting in the density gives"),
+            prose("With the density put into Bayes' rule,"),
             Chain(closed, boxed=True),
             prose(f"The numerators add up to the denominator, so {math(definitions.facts(model)[0])}."),
         )
@@ -141,9 +142,11 @@ class Expectation:
         defined = board.define(q, definitions.objective(self.brief if plain else model))
         body: list[Prose | Chain] = [lead, Chain((defined,))]
         if supports:
+            moving = any(each.declaration in model.parameters for each in symbols_in(*supports))
             left_out = prose(
                 f"The support, {maths(supports)}, is left out: a point outside it has no responsibility",
-                rf"there, and $0 \log 0 = 0$. The M-step must keep each point with ${latex(r)} > 0$ inside.",
+                r"there, and $0 \log 0 = 0$.",
+                f"The M-step must keep each point with ${latex(r)} > 0$ inside." if moving else "",
             )
             body.append(left_out)
         forms = [objective.expanded]
@@ -152,7 +155,8 @@ class Expectation:
             forms[:0] = (
                 [add(objective.weighted((log(self.density),)), definitions.log_prior(model))] if plain else []
             )
-        body += [prose("The logarithm turns the density's products into sums:"), board.chain(q, *forms)]
+        reason = "Gather the terms with these weights. Then the" if len(forms) > 1 else "The"
+        body += [prose(reason, "logarithm turns the density's products into sums:"), board.chain(q, *forms)]
         return Section("q", "The function to maximise", (*body, *self._masses()))
 
     def _shares(self) -> list[Prose | Chain]:

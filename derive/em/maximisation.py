@@ -55,7 +55,7 @@ class Maximisation:
             self.maximum = True
             self.body += found.body
         elif any(each.equation for each in approaches.values()):
-            self._say("This gives a stationary point. That it is the maximum is not proved.")
+            self._say("The result is a stationary point; that it is the maximum is not proved.")
         for update in self.block.updates:
             if (
                 update.value
@@ -110,10 +110,10 @@ class Maximisation:
         self.results[unknown], self.known[unknown] = self._show(step), stated(step)
 
     def _follow(self, unknown: Symbol, *lines: Relation, using: tuple[Symbol, ...] = ()) -> None:
+        facts = [self.known[each] for each in (unknown, *using)]
         for line in lines:
-            facts = [self.known[each] for each in (unknown, *using)]
             self._record(unknown, self.board.claim(self.board.new(line), facts))
-            using = ()
+            facts = [self.known[unknown], *(facts if len(lines) > 2 else ())]
 
     def _lagrangian(self) -> Symbol:
         model, own = self.board.model, self.block.multipliers
@@ -177,7 +177,13 @@ class Maximisation:
         if not lines or (move.kind == "split" and lines[0] in following):
             return
         marked = replace(move, unknown=new(move.unknown), using=tuple(map(new, move.using)), lines=lines)
-        self._say(reasons.moving(marked, self.known[move.unknown], move.unknown in self.block.multipliers))
+        if move.kind == "settle":
+            self._show(self.board.claim(new(lines[0])))
+            return
+        if move.unknown not in self.block.multipliers:
+            self._say(reasons.moving(marked, self.known[move.unknown]))
+        elif move.using:
+            self._say(reasons.fixing(marked, any(each.kind == "settle" for each in self.moves)))
         self._follow(move.unknown, *lines, using=move.using)
 
     def _edge(self, unknown: Symbol, edge: Edge) -> None:

@@ -11,7 +11,7 @@ from derive.em.lettering import NOTATION_KEYS, Letters, read_letters, rewritten,
 from derive.errors import InputError
 from derive.notation import syntax as s
 from derive.notation.building import symbol
-from derive.notation.context import Context, with_indices
+from derive.notation.context import Context, context_from_table
 from derive.notation.declarations import parse_declaration
 from derive.notation.parser import parse_expression, parse_relation
 from derive.notation.printer import latex
@@ -22,7 +22,7 @@ from derive.notation.trees import free_indices, substitute, transform, walk
 
 KEYS = (
     "title", "indices", "data", "parameters", "constants", "density", "constraints", "prior",
-    "labels", "notation",
+    "labels", "notation", "macros",
 )  # fmt: skip
 _MULTIPLIERS = (r"\nu", r"\eta", r"\xi", r"\zeta", r"\omega")
 
@@ -101,10 +101,20 @@ def _read(source: str | Path) -> Model:
             f"{source}: there is no such model or file.\n"
             f"{remedy}Give the path of a .toml file, or a name that `derive models` lists."
         )
-    return model_from_table(read_table(path), path.stem)
+    table = read_table(path)
+    return _unchecked(table, path.stem) if str(source) in bundled else model_from_table(table, path.stem)
 
 
 def model_from_table(table: Table, name: str = "model") -> Model:
+    from derive.em.normalisation import check_normalised
+
+    model = _unchecked(table, name)
+    check_normalised(model)
+    return model
+
+
+def _unchecked(table: Table, name: str) -> Model:
+    """The model, whether or not its density adds up to 1."""
     table.only(KEYS)
     notation = table.table("notation")
     notation.only(NOTATION_KEYS)
@@ -120,7 +130,7 @@ class _Reader:
 
     def __init__(self, table: Table, letters: Letters) -> None:
         self.table, self.letters = table, letters
-        self.context = with_indices(letters.context, table)
+        self.context = context_from_table(table, letters.context)
         self.sample, self.component = letters.indices(self.context)
         self.declared: dict[str, Declaration] = {}  # by bare name
 

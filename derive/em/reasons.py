@@ -13,11 +13,11 @@ from derive.notation.trees import walk
 
 def differentiating(terms: Expr, unknown: Symbol, component: s.Index) -> str:
     if component in unknown.indices:
-        which = f"Only the terms of component {math(component)} hold {math(unknown)}."
+        which = f"Only the terms with this {maths(unknown.indices)} involve {math(unknown)}."
     elif any(isinstance(part, s.BigOp) and part.index.range == component.range for part in walk(terms)):
         which = f"All components share {math(unknown)}, so the sum over them stays."
     else:
-        which = f"Keep only the terms that hold {math(unknown)}."
+        which = f"Keep only the terms that involve {math(unknown)}."
     rules = dict.fromkeys(filter(None, (_matrix_rule(part, unknown) for part in walk(terms))))
     return f"{which} Differentiate them" + (f", using {listed(rules)} for a symmetric $A$:" if rules else ":")
 
@@ -56,23 +56,26 @@ def setting_to_zero(found: Stationarity, new: Symbol) -> str:
     return f"{lead}, and {listed(moves)}:" if moves else f"{lead}:"
 
 
-def moving(move: Move, before: Relation, is_multiplier: bool) -> str:
+def moving(move: Move, before: Relation) -> str:
     """Why the move's lines follow from the line before."""
     unknown = math(move.unknown)
     match move.kind:
         case "split":
-            return f"Split the sums, and collect the terms in {unknown} on the left:"
-        case "settle":
-            return "Summed over the components, each point's responsibilities give 1, so"
-        case "substitute" if is_multiplier:
-            return f"The constraint now fixes {unknown}. Put {maths(move.using)} into it:"
+            return f"Split the sums, and collect the terms in {unknown}:"
         case "substitute":
             return f"Put the value of {maths(move.using)} into the equation for {unknown}:"
         case "return":
             return f"With this value of {maths(move.using)},"
     if move.dropped_root:
-        return f"Of the roots of this equation, only one can lie in the range of {unknown}:"
+        squared = "Complete the square. " if len(move.lines) > 3 else ""
+        return f"{squared}Only one of the roots lies in the range of {unknown}:"
     return _dividing(move, before) or f"Solve for {unknown}:"
+
+
+def fixing(move: Move, settles: bool) -> str:
+    """How a constraint gives its multiplier."""
+    fact = ". Each point's responsibilities add up to 1, so" if settles else ":"
+    return f"Put {maths(move.using)} into the constraint, and solve for {math(move.unknown)}{fact}"
 
 
 def _dividing(move: Move, before: Relation) -> str:

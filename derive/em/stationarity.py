@@ -9,7 +9,7 @@ import sympy
 from derive.algebra.symbolic import Term, holds, scaled
 from derive.algebra.symbolic_calculus import gradient, relevant
 from derive.algebra.symbolic_solving import common_factor, is_transcendental, sandwich
-from derive.algebra.symbolic_sums import Separator
+from derive.algebra.symbolic_sums import Separator, multiplied_out
 from derive.algebra.symbolic_writing import Writer
 from derive.em.objective import Objective
 from derive.notation import syntax as s
@@ -120,22 +120,46 @@ def cleared(
     the left and the right; and whether terms cancelled on the way."""
     writer = separator.writer
     bound = {binder.index.name for group in groups for binder in group.binders}
-    parts = [sympy.Add.make_args(group.body) for group in groups]
+    algebraic = not any(is_transcendental(separator, group.body) for group in groups)
+    parts = [multiplied_out(group.body, _fractions if algebraic else lambda part: [part]) for group in groups]
     left, right = sandwich(writer, [term for terms in parts for term in terms], bound)
     parts = [[left * term * right for term in terms] for terms in parts]
-    algebraic = not any(is_transcendental(separator, group.body) for group in groups)
     factor, bodies = _divided(writer, parts, bound, algebraic)
     merged = False
     if algebraic:
-        opened = [[piece for term in terms for piece in separator.terms(term, *bound)] for terms in parts]
-        other, full = _divided(writer, opened, bound)
-        full = [sympy.Add(*separator.terms(body, *bound)) for body in full]
-        remaining, _ = _divided(writer, [separator.terms(body) for body in bodies], bound)
-        if merged := not remaining.is_number or _size(full) < _size(bodies):
-            factor, bodies = other, full
+        inner = common_factor(writer, [term for body in bodies for term in separator.terms(body)], bound)
+        shortest = [_shortest(separator, body, inner, bound) for body in bodies]
+        outer, shortest = _divided(writer, list(map(sympy.Add.make_args, shortest)), bound)
+        if merged := _size(shortest) < _size(bodies) or not (inner * outer).is_number:
+            factor, bodies = factor * inner * outer, shortest
     sign = -1 if bodies and writer.oriented(bodies[0])[0] * writer.split(bodies[0])[0] < 0 else 1
     divided = [replace(group, body=scaled(body, sign)) for group, body in zip(groups, bodies, strict=True)]
     return divided, sign * factor, (left, right), merged
+
+
+def _fractions(factor: Term) -> list[Term]:
+    """A bracket's terms, if it hides a denominator."""
+    hides = factor.is_Add and any(
+        power.base.is_Add and power.exp.is_negative for power in factor.atoms(sympy.Pow)
+    )
+    return multiplied_out(factor, _fractions) if hides else [factor]
+
+
+def _shortest(separator: Separator, body: Term, factor: Term, bound: set[str]) -> Term:
+    """body/factor, with brackets multiplied out only where that makes it shorter."""
+
+    def opened(part: Term) -> list[Term]:
+        free = part.is_Add and separator.bridge.indices(part).isdisjoint(bound)
+        return list(part.args) if free else [part]
+
+    def divided(terms: Iterable[Term]) -> Term:
+        return sympy.Add(*(_over(separator.writer, term, factor) for term in terms))
+
+    full = sympy.Add(*separator.terms(divided(separator.terms(body, *bound)), *bound))
+    forms = [full, sympy.Add(*multiplied_out(full, opened))]
+    if factor.is_number:
+        forms.insert(0, divided(sympy.Add.make_args(body)))
+    return min(forms, key=lambda form: _size([form]))
 
 
 def _divided(
