@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import sympy
+
 from derive.algebra.symbolic import holds, is_instance
 from derive.algebra.symbolic_calculus import NotSmooth, gradient
 from derive.algebra.symbolic_sums import Separator
-from derive.em.blackboard import Blackboard
+from derive.em.blackboard import Blackboard, stated
 from derive.em.lettering import unused_name
 from derive.em.objective import Objective
 from derive.em.stationarity import Stationarity, grouped_terms
@@ -25,8 +27,11 @@ from derive.notation.shapes import SCALAR, length, shape_of
 from derive.notation.syntax import ZERO, Declaration, Expr, Relation, Symbol
 from derive.notation.trees import free_indices, transform
 from derive.proof import kernel
+from derive.proof.judge import confirm
+from derive.proof.kernel import Theorem
 from derive.proof.prover import prove
 from derive.proof.relations import mentions, reach
+from derive.proof.search.tasks import LEMMAS, LINEAR
 from derive.proof.verdicts import Verdict
 from derive.writeup import Chain, Prose
 
@@ -78,57 +83,73 @@ class _Criteria:
 
     def sign_change(self, found: Stationarity) -> Argument:
         """∂Q/∂θ = g/c with c > 0 and g falling."""
-        unknown, scale, derivative = found.unknown, found.scale, found.derivative[-1]
-        same = equation(multiply(scale, derivative), found.cleared)
-        for reduced, factor in (found.cleared, scale), (negate(found.cleared), negate(scale)):
-            if self.holds_inside(Relation(">", factor, ZERO), unknown) and self.holds_inside(same, unknown):
-                if not (falling := self.falling(reduced, unknown)):
-                    return ()
-                opening = (
-                    f"The derivative of {math(self.function)} has the sign of a function that falls with"
-                )
-                closing = "So it changes sign once, from positive to negative, and this is the **maximum**."
-                return Prose(f"{opening} {math(unknown)}:"), falling, Prose(closing)
-        return ()
+        unknown, scale = found.unknown, found.scale
+        positive = self.holds_inside(Relation(">", scale, ZERO), unknown)
+        if not (positive or self.holds_inside(Relation("<", scale, ZERO), unknown)):
+            return ()
+        reduced = found.cleared if positive else negate(found.cleared)
+        same = equation(multiply(scale, found.derivative[-1]), found.cleared)
+        if not self.holds_inside(same, unknown) or not (falling := self.falling(reduced, unknown)):
+            return ()
+        opening = f"The derivative of {math(self.function)} has the sign of a function that falls with"
+        closing = "So it changes sign once, from positive to negative, and this is the **maximum**."
+        return Prose(f"{opening} {math(unknown)}:"), falling, Prose(closing)
 
     def concavity(self, found: Stationarity) -> Argument:
         unknown, derivative = found.unknown, found.derivative[-1]
         concave = f"{math(self.function)} is concave in {math(unknown)}, since"
         if shape_of(unknown) == SCALAR:
             opening, chain = f"{concave} its derivative falls:", self.falling(derivative, unknown)
-        elif len(axes := shape_of(unknown).axes) == 1:
-            direction = self.declared(("v", "u", "w"), axes, s.Domain())
-            opening = f"{concave} its slope along any direction {math(direction)} falls along that direction:"
-            chain = self.falling(multiply(s.Transpose(direction), derivative), unknown, direction)
+        elif len(axes := shape_of(unknown).axes) == 1 and _stands_alone(derivative, unknown):
+            way = self.declared(("v", "u", "w"), axes, s.Domain())
+            opening = f"{concave} its second derivative along any direction {math(way)} is"
+            curvature = self.curvature(unknown, way)
+            second = multiply(s.Transpose(way), s.Derivative(derivative, unknown), way)
+            chain = self.shown(unknown, Relation("<=", curvature, ZERO), equation(second, curvature))
         else:
             return ()
         subject = " under the constraint" if found.constrained else ""
         return (Prose(opening), chain, Prose(f"So this is the **maximum**{subject}.")) if chain else ()
 
-    def falling(self, expr: Expr, unknown: Symbol, direction: Symbol | None = None) -> Chain | None:
-        """∂expr/∂θ = … ≤ 0, where expr holds no other entry of θ's symbol, so that all may move at once."""
-        if any(part != unknown for part in reach(expr) if is_instance(part, unknown)):
+    def falling(self, expr: Expr, unknown: Symbol) -> Chain | None:
+        """∂expr/∂θ = … ≤ 0."""
+        if not _stands_alone(expr, unknown):
             return None
-        writer, derivative = self.objective.writer, s.Derivative(expr, unknown)
-        term = gradient(writer, expr, unknown)
-        term = writer.bridge.read(s.Transpose(direction)) * term if direction else term
-        slope = writer.write(
-            Separator(writer, unknown).with_sums_split(writer.bridge.read(writer.write(term)))
+        slope = self.tidy(
+            self.objective.writer.write(gradient(self.objective.writer, expr, unknown)), unknown
         )
-        slope = self.objective.settled(slope)
-        if not self.holds_inside(Relation("<=", slope, ZERO), unknown):
-            return None
-        along = multiply(s.Transpose(direction), derivative) if direction else derivative
-        return self.shown(unknown, equation(along, slope), Relation("<=", slope, ZERO))
+        return self.shown(unknown, Relation("<=", slope, ZERO), equation(s.Derivative(expr, unknown), slope))
+
+    def curvature(self, unknown: Symbol, way: Symbol) -> Expr:
+        """vᵀ (∇²Q) v, term by term."""
+        writer = self.objective.writer
+
+        def along(expr: Expr) -> Expr:
+            parts = (term.args_cnc() for term in sympy.Add.make_args(gradient(writer, expr, unknown)))
+            inner = (
+                sympy.Mul(
+                    *scalars, writer.bridge.read(multiply(s.Transpose(way), writer.write(sympy.Mul(*vector))))
+                )
+                for scalars, vector in parts
+                if vector
+            )
+            return writer.write(sympy.Add(*inner))
+
+        groups = grouped_terms(self.objective, unknown)
+        return self.tidy(add(*(g.summed(multiply(g.share, along(along(g.body)))) for g in groups)), unknown)
+
+    def tidy(self, expr: Expr, unknown: Symbol) -> Expr:
+        writer = self.objective.writer
+        return self.objective.settled(
+            writer.write(Separator(writer, unknown).with_sums_split(writer.bridge.read(expr)))
+        )
 
     def in_turn(self, block: Block, inner: Stationarity, outer: Stationarity) -> Argument:
         """One parameter is best for each value of the other, and along that curve the other's derivative falls."""
         value = block.values.get(inner.unknown)
         if value is None or shape_of(outer.unknown) != SCALAR or holds(value, inner.unknown):
             return ()
-        if any(
-            part != inner.unknown for part in reach(outer.derivative[-1]) if is_instance(part, inner.unknown)
-        ):
+        if not _stands_alone(outer.derivative[-1], inner.unknown):
             return ()
 
         def at_best(expr: Expr) -> Expr:
@@ -168,7 +189,12 @@ class _Criteria:
         least = log(s.Call("det", (other,)))
         floor = subtract(length(axes[0]), least) if precision else add(least, length(axes[0]))
         form = equation(found.derivative[-1], s.Derivative(negate(multiply(weight, cost(best))), unknown))
-        chains = self.shown(unknown, form), self.shown(unknown, Relation(">=", cost(other), floor))
+        inverted = (other, unknown) if precision else (unknown, other)
+        values = dict(zip("ABd", map(kernel.Value, (*inverted, length(axes[0]))), strict=True))
+        [lemma] = kernel.lemma_forms("log-determinant inequality")
+        cited = kernel.cite(lemma, values, (), prove)
+        bound = Relation(">=", cost(other), floor)
+        chains = self.shown(unknown, form), cited and self.shown(unknown, bound, facts=[cited])
         if not (chains[0] and chains[1] and self.holds_inside(Relation(">=", weight, ZERO), unknown)):
             return ()
         return (
@@ -188,9 +214,9 @@ class _Criteria:
         determinant = writer.bridge.read(s.Call("det", (unknown,)))
         groups = grouped_terms(self.objective, unknown)
         shares = [(each, writer.bridge.read(each.body).diff(determinant) * determinant) for each in groups]
-        weight = add(*(each.summed(multiply(each.share, writer.write(share))) for each, share in shares))
-        split = Separator(writer, unknown).with_sums_split(writer.bridge.read(weight))
-        return self.objective.settled(writer.write(split))
+        return self.tidy(
+            add(*(each.summed(multiply(each.share, writer.write(share))) for each, share in shares)), unknown
+        )
 
     def declared(self, names: Sequence[str], axes: tuple[s.Range, ...], domain: s.Domain) -> Symbol:
         """A new symbol, of which nothing is known but its set."""
@@ -198,29 +224,45 @@ class _Criteria:
         self.board.declare(declaration)
         return Symbol(declaration)
 
-    def shown(self, unknown: Symbol, *claims: Relation) -> Chain | None:
-        """The claims as steps, if each is proved."""
+    def shown(self, unknown: Symbol, *claims: Relation, facts: Sequence[Theorem] = ()) -> Chain | None:
+        """The claims as steps, last first, if each is proved as it is printed."""
         steps = []
         for claim in claims:
-            if claim.sign == "=" and not self.holds_inside(claim, unknown):
+            printed = self.board.assume(claim, "")
+            if not (theorem := self.proof(stated(printed), unknown, facts, LEMMAS)):
                 return None
-            steps.append(self.board.claim(claim))
-        return Chain(tuple(steps)) if all(step.verdict == Verdict.PROVED for step in steps) else None
+            steps.append(confirm(theorem, latex=printed.latex))
+        return (
+            Chain(tuple(reversed(steps))) if all(step.verdict == Verdict.PROVED for step in steps) else None
+        )
 
     def holds_inside(self, claim: Relation, unknown: Symbol) -> bool:
-        """Whether a claim is proved, and defined, for every value of the unknown between the ends of its range."""
+        return self.proof(claim, unknown, _inside(unknown), LINEAR) is not None
+
+    def proof(
+        self, claim: Relation, unknown: Symbol, facts: Sequence[Relation | Theorem], depth: int
+    ) -> Theorem | None:
+        """A theorem that holds, and is defined, for every value of the unknown between the ends of its range."""
         declared = unknown.declaration
         given = [each for each in self.board.context.assumptions if not mentions(each, declared)]
-        theorem = prove(claim, given)
+        theorem = prove(claim, [*given, *facts], depth=depth)
         own = [each for each in theorem.side_conditions if mentions(each, declared)] if theorem else []
-        return theorem is not None and all(_is_met_inside(each, unknown) for each in own)
+        return theorem if all(_is_met_inside(each, unknown) for each in own) else None
+
+
+def _stands_alone(expr: Expr, unknown: Symbol) -> bool:
+    """Whether the unknown is the only entry of its symbol here, so that all entries may move at once."""
+    return all(part == unknown for part in reach(expr) if is_instance(part, unknown))
+
+
+def _inside(unknown: Symbol) -> list[Relation]:
+    entry = Symbol(unknown.declaration, unknown.declaration.indices)
+    return [replace(bound.claim, sign="<") for bound in kernel.bounds(entry) if bound.claim.sign == "<="]
 
 
 def _is_met_inside(condition: Relation, unknown: Symbol) -> bool:
     """Whether a side condition on the unknown is met strictly between its ends, given what holds of the rest."""
-    entry = Symbol(unknown.declaration, unknown.declaration.indices)
-    inside = [replace(bound.claim, sign="<") for bound in kernel.bounds(entry)]
-    theorem = prove(condition, inside)
+    theorem = prove(condition, _inside(unknown), depth=LINEAR)
     return theorem is not None and not any(
         mentions(each, unknown.declaration) for each in theorem.side_conditions
     )

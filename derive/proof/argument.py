@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -35,6 +35,7 @@ class Argument:
     premises: list[Theorem] = field(default_factory=list)  # derivatives set to zero, and what rests on them
     supposed: tuple[Theorem, ...] = ()  # the induction hypotheses
     fixed: Mapping[str, Expr] = field(default_factory=dict)  # the indices that those hold fixed
+    confirmed: dict[Hashable, Step] = field(default_factory=dict)  # so that a goal is not tested twice
 
     @staticmethod
     def opening(hypotheses: tuple[Relation, ...]) -> Argument:
@@ -99,7 +100,10 @@ class Argument:
 
     def judged(self, theorem: Theorem | None, claim: Relation, latex: str) -> Step:
         if theorem:
-            return judge.confirm(theorem, latex=latex)
+            key = claim, frozenset(theorem.hypotheses), frozenset(theorem.side_conditions)
+            if key not in self.confirmed:
+                self.confirmed[key] = judge.confirm(theorem, latex=latex)
+            return replace(self.confirmed[key], latex=latex)
         granted = (each for fact in (*self.facts, *self.premises) for each in fact.hypotheses)
         return judge.judge(claim, list(dict.fromkeys(granted)), latex=latex, doubtful=True)
 

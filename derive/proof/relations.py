@@ -55,7 +55,7 @@ def negation(condition: Relation) -> Relation | None:
 
 
 def minus(left: Expr, right: Expr) -> Expr:
-    return left if right == s.ZERO else s.Add((left, s.Neg(right)))
+    return left if right == s.ZERO else plus(left, s.Neg(right))
 
 
 def plus(left: Expr, right: Expr) -> Expr:

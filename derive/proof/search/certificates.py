@@ -15,7 +15,7 @@ from derive.algebra.inequalities_simplex import combination
 from derive.algebra.inequalities_trees import Writer
 from derive.lazy import lazy
 from derive.notation import syntax as s
-from derive.notation.building import multiply, subtract
+from derive.notation.building import multiply
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import ZERO, Expr, Relation
 from derive.notation.trees import free_indices
@@ -93,7 +93,8 @@ class _Workspace:
             return theorem
         if theorem := self.by_factors():
             return theorem
-        for stage in [self.signs_of_terms, self.sums, self.lemmas, self.lemmas][: task.depth + 1]:
+        lemmas = [self.lemmas] * (task.depth - PRODUCTS)
+        for stage in self.signs_of_terms, *lemmas[:1], self.sums, *lemmas[1:]:
             learned = False
             for news in stage():
                 if self.learn(news) and (learned := True) and (theorem := self.solve(products=False)):
@@ -248,8 +249,10 @@ class _Workspace:
     def by_factors(self) -> Theorem | None:
         """A product has the sign that its factors give it."""
         shown = slack(self.claim)
-        match shown.operand if isinstance(shown, s.Neg) else shown:
-            case s.Mul(parts) if len(scalars := [each for each in parts if shape_of(each) == SCALAR]) > 0:
+        while isinstance(shown, s.Neg):
+            shown = shown.operand
+        match shown:
+            case s.Mul(parts) if scalars := [each for each in parts if shape_of(each) == SCALAR]:
                 matrices = [each for each in parts if each not in scalars]
                 parts = (*scalars, *([multiply(*matrices)] if matrices else []))
             case s.Div(numerator, denominator):
@@ -264,7 +267,7 @@ class _Workspace:
                 return None
             theorems.append(theorem)
         product = Product(s.ONE, tuple(bare(theorem.claim) for theorem in theorems))
-        if lowering.lower(subtract(product.value, shown), self.values) == self.target * -2:
+        if lowering.lower(product.value, self.values) == -self.target:
             return None
         return kernel.certificate(
             self.claim, Product(s.ONE, ()), [product], self.task.search(LINEAR, *theorems)

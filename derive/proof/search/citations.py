@@ -112,6 +112,8 @@ def _rewritings(term: Expr) -> Iterator[Expr]:
     match term:
         case s.Call("log", (argument,)):
             yield log(s.Pow(argument, s.number(-1)))
+        case s.Mul(parts):
+            yield multiply(*(part for part in parts if shape_of(part) != SCALAR))
         case s.Pow(base, exponent) if not isinstance(exponent, s.Number):
             yield s.Call("exp", (multiply(exponent, log(base)),))
         case s.BigOp("sum", index, body) if factors(body) and _is_logarithm(last := factors(body)[-1]):
@@ -146,8 +148,9 @@ def _completed(task: Task, form: _Form, values: Values, terms: Sequence[Expr]) -
         for pattern, term in product(patterns, terms):
             for more in match(pattern, term, values, schematic=True):
                 yield from _completed(task, form, more, terms) if len(more) > len(values) else ()
-    elif len(missing) == 1:
-        yield from ({**values, min(missing): Value(index)} for index in free_indices(task.claim).values())
+    elif missing == {"j"}:
+        inside = (each for each in free_indices(task.claim).values() if each.range.last == values["n"].body)
+        yield from ({**values, "j": Value(index)} for index in inside)
 
 
 def from_lemma(task: Task) -> Theorem | None:
