@@ -67,7 +67,7 @@ def _with_value(claim: Relation, slipped: Chain) -> Relation:
 
 
 def doubt(argument: Argument, outcome: Outcome) -> Step | None:
-    """Undecided in place of refuted, where the counterexample may break something that the author supposes."""
+    """Undecided in place of refuted, where the counterexample may break what the author supposes."""
     claim, supposed = outcome.version.claim, argument.suppositions
     reason = ""
     if unknowns_of(claim) & argument.premises.unused:

@@ -17,14 +17,14 @@ from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.reading import read_definition, read_side
 from derive.notation.statements import Side
 from derive.notation.syntax import Declaration, Relation, Symbol
-from derive.notation.tokens import Token, unwrap
+from derive.notation.tokens import Token, texts, unwrap
 from derive.proof.judge import assume
 from derive.proof.verdicts import Step, Verdict
 
 _GREEK = re.compile(r"\\(?:lambda|alpha|beta|gamma|eta|nu|mu|xi|kappa|rho)")
 _NEVER_FRESH = (r"\mathbb{1}", r"\mathbb{I}", r"\mathbb{E}", r"\mathbb{P}")
 _MOST_MULTIPLIERS = 3
-_LONGEST_NAME = 6  # tokens
+_OPERATORS = frozenset(("+", "-", "/", r"\frac"))
 
 Definition = tuple[Declaration, Context]  # the context has any multipliers that the definition brings in
 
@@ -48,7 +48,11 @@ class Names:
         names_a_result = link.last and (link.sign.defines or link.left.latex.count("\\") > 1)
         ways = [(link.left, link.right)] * link.first + [(link.right, link.left)] * names_a_result
         for name, meaning in ways if link.sign.comparison == "=" else ():
-            if not self._marked(name) and (found := _definition(name, meaning, self.context, link.lead)):
+            if (
+                _may_be_a_name(name)
+                and not self._marked(name)
+                and (found := _definition(name, meaning, self.context, link.lead))
+            ):
                 return self._adopt(link, *found)
         return None
 
@@ -66,8 +70,8 @@ class Names:
     def _marked(self, name: Side) -> Declaration | None:
         """The symbol, if the side is a known one with a mark."""
         with suppress(NotationError):
-            named = read_side(name, self.context) if len(name.tokens) < _LONGEST_NAME else None
-            if named and (found := named_by(named)) and found.declaration.mark:
+            named = read_side(name, self.context)
+            if (found := named_by(named)) and found.declaration.mark:
                 return found.declaration
         return None
 
@@ -138,6 +142,16 @@ def _definition(
         ]
         return replace(declared, definition=value), context.declare(*arguments)
     return None
+
+
+def _may_be_a_name(side: Side) -> bool:
+    """A quick look, which spares most steps two attempts at reading."""
+    kinds = [token.kind for token in side.tokens]
+    return (
+        kinds.count("letter") <= 1
+        and not {"operator", "number"} & set(kinds)
+        and not _OPERATORS & set(texts(side.tokens))
+    )
 
 
 def _without_log(name: Side, meaning: Side) -> tuple[Side, Side]:

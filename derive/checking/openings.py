@@ -16,6 +16,7 @@ from derive.notation.building import addends, equation, factors, negate, subtrac
 from derive.notation.context import Context
 from derive.notation.errors import NotationError
 from derive.notation.syntax import ZERO, Expr, Relation
+from derive.notation.trees import walk
 from derive.proof.judge import assume, judge_if_it_holds
 from derive.proof.verdicts import Step, Verdict
 
@@ -152,7 +153,8 @@ def _take(argument: Argument, link: Link, chain: Chain, premise: Premise, reason
     rivals = [
         one for one in related if (one.variables or one.unknowns) & (premise.variables or premise.unknowns)
     ]
-    for dropped in dict.fromkeys(((), tuple(rivals), tuple(related))):
+    solved_again = [one for one in rivals if _fixes_every_entry(one) and one.variables == premise.variables]
+    for dropped in dict.fromkeys(map(tuple, (solved_again, rivals, related))):
         lines = ", ".join(str(one.line) for one in dropped)
         kept = [one.relation for one in related if one not in dropped]
         step = assume(claim, reason + f", in place of line {lines}" * bool(dropped), [*assumptions, *kept])
@@ -163,6 +165,13 @@ def _take(argument: Argument, link: Link, chain: Chain, premise: Premise, reason
         return replace(step, verdict=Verdict.REFUTED)
     argument.premises.unused |= premise.variables or premise.unknowns
     return step
+
+
+def _fixes_every_entry(premise: Premise) -> bool:
+    """Whether it is a stationarity equation for all of its variable, so that another one starts afresh."""
+    symbols = (part for part in walk(premise.relation) if isinstance(part, s.Symbol))
+    indices = (index for part in symbols if part.declaration in premise.variables for index in part.indices)
+    return bool(premise.variables) and all(isinstance(index, s.Index) for index in indices)
 
 
 def _is_impossible(claim: Relation, assumptions: Sequence[Relation]) -> bool:
