@@ -155,7 +155,7 @@ def tenfold(work: Workload, usual: float) -> Row:
 
 
 def to_convergence() -> Iterator[Row]:
-    """Overlapping components. The peer is stopped at the very step that brings it within 0.001 of our likelihood."""
+    """The peer is stopped at the very step that brings it within 0.001 of our log-likelihood."""
     rng = np.random.default_rng(1)
     centres = np.array([[0, 0], [2, 0.4], [0.7, 2.1]])
     X = rng.standard_normal((10_000, 2)) + centres[rng.choice(3, 10_000, p=[0.5, 0.3, 0.2])]

@@ -23,8 +23,8 @@ def assign_columns(
 ) -> Columns:
     """A column named like a symbol binds to it, and the one symbol left takes the rest.
 
-    Where several are left, x1, x2, … go to x; and with `in_order` the columns are dealt out as the symbols are
-    declared. Where none is left, a lone vector takes the rest too, so that columns x and y are one point.
+    Where several are left, x1, x2, … go to x; and with `in_order` the columns are dealt out in the order
+    of the symbols. Where none is left, a lone vector takes the rest too: columns x and y are one point.
     """
     wide = [bare_name(symbol) for symbol in symbols if len(symbol.axes) > 1]
     found = {name: [name] for name in map(bare_name, symbols) if name in names}

@@ -1,6 +1,6 @@
 """The derived E-step, M-step, Q and likelihood as plain functions, computed just as they are written.
 
-`data` holds all that is known, by bare name: the data, the labels and the constants. Responsibilities are N × K.
+`data` holds the data, the labels and the constants, by bare name. Responsibilities are N × K.
 """
 
 from collections.abc import Mapping, Sequence

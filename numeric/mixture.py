@@ -31,8 +31,8 @@ class Mixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     n_init: how many starts to compare.
     tol: the distance that may be left to the limit, in standard errors of a single row.
 
-    X is an array, a memory map, a sparse matrix, a data frame or a dict by bare name. `y` holds the labels of a
-    model that has them (0 for none, else 1 to K), or the response of one with covariates; others ignore it.
+    X is an array, a memory map, a sparse matrix, a data frame or a dict by bare name. `y` holds a model's
+    labels (0 for none, else 1 to K), or the response to its covariates. Other models ignore it.
     """
 
     def __init__(
@@ -79,7 +79,8 @@ class Mixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _remember_columns(self, X: Any) -> None:
-        vars(self).pop("feature_names_in_", None)
+        if hasattr(self, "feature_names_in_"):
+            delattr(self, "feature_names_in_")
         if not isinstance(X, Mapping):
             self.n_features_in_ = int(np.prod(np.shape(X)[1:]))
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):

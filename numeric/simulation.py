@@ -88,7 +88,7 @@ def _rows(problem: Problem, known: Arrays, parameters: Arrays, rng: Generator) -
             drawn[possible] = known.get(name, drawn)[possible]
             known[name] = drawn
         (log_joint,) = problem.joint_program(known | parameters)
-        if np.isnan(log_joint).any():
+        if np.isnan(log_joint).any() or not np.isfinite(log_joint).any(axis=1).all():
             return None
         own = log_joint.reshape(-1, rows, CANDIDATES)[classes, np.arange(rows)]
         if (possible := np.isfinite(own)).any(axis=1).all():
@@ -148,4 +148,4 @@ def _draw(region: Region, rng: Generator, rows: int = 0, spread: bool = False) -
     has_low, has_high = np.isfinite(region.low), np.isfinite(region.high)
     choices = [between, low + distance, high - distance]
     cases = [np.broadcast_to(case, shape) for case in (has_low & has_high, has_low, has_high)]
-    return np.select(cases, choices, np.round(anywhere) if domain.integer else anywhere)
+    return np.asarray(np.select(cases, choices, np.round(anywhere) if domain.integer else anywhere))

@@ -20,7 +20,7 @@ from numeric.compiler.tensors import arranged
 
 
 def evaluate(expr: Expr, values: Mapping[str, Any], sizes: Mapping[str, int] | None = None) -> Array:
-    """The value of a tree, given its symbols by bare name. The axes are its free indices by name, then its own."""
+    """A tree's value, given its symbols by bare name. Axes: its free indices by name, then its own."""
     arrays = {name: np.asarray(value, dtype=float) for name, value in values.items()}
     scope = Scope(read_sizes(_declarations(expr), arrays) | dict(sizes or {}))
     axes = []

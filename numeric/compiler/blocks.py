@@ -52,7 +52,7 @@ def _controller() -> Any:
 
 
 class _Blas:
-    """BLAS's thread count belongs to the process, so the first pass to start lowers it and the last restores it."""
+    """BLAS's thread count belongs to the process, so the first user lowers it and the last restores it."""
 
     def __init__(self) -> None:
         self.lock, self.limit, self.users, self.threads = Lock(), ExitStack(), 0, 1

@@ -22,7 +22,7 @@ def volume(lengths: Iterable[int]) -> int:
 
 
 def pairwise(tensor: Tensor) -> Tensor:
-    """A product of many factors as products of two, cheapest first, each axis summed as early as it can be."""
+    """A product of many factors as products of two, cheapest first, each axis summed as early as possible."""
     if tensor.node.op != "product":
         return tensor
     factors, _ = tensor.parts()

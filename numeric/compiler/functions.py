@@ -37,8 +37,13 @@ def _choice(choose: np.ufunc) -> Function:
 
 
 COMPARISONS = {
-    "=": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal
-}  # fmt: skip
+    "=": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
 
 FUNCTIONS: dict[str, Function] = {
     "exp": Function(np.exp, lambda y, _: [y]),
@@ -77,6 +82,13 @@ REDUCTIONS = {"greatest": np.maximum, "least": np.minimum, "multiplied": np.mult
 
 def inverse(matrices: Array) -> Array:
     """Each inverse, or NaN where there is none."""
+    if matrices.dtype == object:  # mpmath's numbers
+        context = matrices.item(0).context
+        each = [
+            (context.matrix(one.tolist()) ** -1).tolist()
+            for one in matrices.reshape(-1, *matrices.shape[-2:])
+        ]
+        return np.array(each).reshape(matrices.shape)
     with suppress(np.linalg.LinAlgError):
         return np.linalg.inv(matrices)
     return np.full(matrices.shape, np.nan) if matrices.ndim == 2 else np.stack([*map(inverse, matrices)])

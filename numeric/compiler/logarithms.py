@@ -75,13 +75,16 @@ def _of_call(scope: Scope, function: s.Function, arguments: tuple[Expr, ...]) ->
 def _of_product(scope: Scope, expr: Expr) -> Tensor:
     """A sum of logs. Factors that may be negative stay together, since only their product is not."""
     factors = list(_factors(expr, 1))
+    supports = [x for x, _ in factors if isinstance(x, s.Indicator)]
+    factors = [(x, exponent) for x, exponent in factors if x not in supports]
     doubtful = [(factor, exponent) for factor, exponent in factors if not _is_nonnegative(factor)]
     if len(doubtful) == 1:
         doubtful = []
     logs = [logarithm(scope, x) * exponent for x, exponent in factors if (x, exponent) not in doubtful]
     if doubtful:
         logs.append(apply("log", product(*(power(scope.lower(x), constant(n)) for x, n in doubtful))))
-    return add(*logs)
+    inside = product(*map(scope.lower, supports))  # outside, the other factors need not even have a value
+    return inside * add(*logs) + apply("log", inside) if supports else add(*logs)
 
 
 def _factors(expr: Expr, exponent: int) -> Iterator[tuple[Expr, int]]:

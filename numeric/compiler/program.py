@@ -158,18 +158,13 @@ def _call(node: Node) -> Callable[..., Array]:
         return (lambda x: reduce(x.transpose(order), over)) if over else (lambda x: x.transpose(order))
     if max(subscripts, default=-1) >= rank:
         return contraction(node)
-    function = ARITHMETIC.get(node.op) or FUNCTIONS[node.op].evaluate
+    function: Callable[..., Array] = ARITHMETIC.get(node.op) or FUNCTIONS[node.op].evaluate
     if node.by_row and node.op in ARITHMETIC:
         function = partial(function, order="C")
-    match [aligner(part.subscripts, rank) for part in node.operands]:
-        case [None] | [None, None]:
-            return function
-        case [first] if first:
-            return lambda x: function(first(x))
-        case [first, None] if first:
-            return lambda x, y: function(first(x), y)
-        case [None, second] if second:
-            return lambda x, y: function(x, second(y))
-        case [first, second] if first and second:
-            return lambda x, y: function(first(x), second(y))
-    raise AssertionError(f"{node.op} has more than two operands")
+    aligners = [aligner(part.subscripts, rank) for part in node.operands]
+    if not any(aligners):
+        return function
+    first, second = (align or np.asanyarray for align in (aligners[0], aligners[-1]))
+    return (
+        (lambda x, y: function(first(x), second(y))) if len(aligners) == 2 else (lambda x: function(first(x)))
+    )

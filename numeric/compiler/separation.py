@@ -1,4 +1,4 @@
-"""Sufficient statistics: formulas split into Σₛ ηₛ(θ) Tₛ(x), so that the data are met only in matrix products."""
+"""Sufficient statistics: formulas split into Σₛ ηₛ(θ) Tₛ(x), so that a pass is two matrix products."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""One fitter for every model: `passes` over the data, `starts`, `convergence`, and a `diagnosis` of the result."""
+"""One fitter for every model: `passes` over the data, `starts`, `convergence` and `diagnosis`."""
 
 from numeric.fitting.fit import fit_mixture
 from numeric.fitting.fitter import Search

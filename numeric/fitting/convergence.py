@@ -1,4 +1,4 @@
-"""Running EM to its limit: SQUAREM's extrapolation, kept monotone, and a stopping rule that is free of units."""
+"""Running EM to its limit: SQUAREM's extrapolation, kept monotone, and a stopping rule free of units."""
 
 from collections import deque
 from collections.abc import Callable
@@ -8,14 +8,14 @@ from math import isfinite, sqrt
 import numpy as np
 
 from numeric.compiler.functions import Array, Arrays
-from numeric.fitting.diagnosis import collapse, evenly_spaced, unresolved
+from numeric.fitting.diagnosis import collapse, evenly_spaced, rounding, unresolved
 from numeric.fitting.passes import Passes, Step
 from numeric.formulas import softmax
 from numeric.maximising.domains import EPSILON
 
 Progress = Callable[[int, float], None]  # steps taken, and the objective
 PATIENCE = 10  # cycles that together gain nothing before the search ends: a ridge, or the limit of rounding
-FALL = 1e-6  # in the objective for each row: more than rounding explains
+FALL = 1e-6  # in the objective for each row: more than rounding usually explains
 
 
 @dataclass(frozen=True)
@@ -103,14 +103,22 @@ class Climb:
             return False
         step = self.passes.step(here.following, onward)
         if not isfinite(step.objective) or step.objective < here.objective - FALL * self.passes.total:
-            self.fault = unresolved(self.passes, step.parameters) or (
-                f"A step lowered the objective from {here.objective:.10g} to {step.objective:.10g}, so the fit stops "
-                "before it. Run `derive em` on the model to see whether each update is a maximum."
-            )
-            return False
+            self.fault = unresolved(self.passes, step.parameters) or self._fall(step)
+            if self.fault:
+                return False
         self.iterations += 1
         self._accept(step)
         return True
+
+    def _fall(self, step: Step) -> str:
+        """A warning, unless the log densities are sums of terms so large that their rounding explains it."""
+        before, after = self.here.objective, step.objective
+        if before - after <= 16 * rounding(self.passes, step.parameters)[0].sum():
+            return ""
+        return (
+            f"A step lowered the objective from {before:.10g} to {after:.10g}, so the fit stops before it. "
+            "Run `derive em` on the model to see whether each update is a maximum."
+        )
 
     def _leap(self, points: tuple[Arrays, Arrays, Arrays], reach: float) -> bool:
         """Extrapolate, take one step of EM from there, and stay only if the objective has not fallen."""
@@ -153,7 +161,7 @@ class Gauge:
         self.probe = passes.on(evenly_spaced(passes.rows))
 
     def compare(self, *points: Arrays) -> tuple[float, float]:
-        """For three successive points: the first step's length, and that over its difference from the second."""
+        """Of two successive steps: the first's length, and that over the length of their difference."""
         with np.errstate(all="ignore"):
             first, second, third = map(self.probe.log_joint, points)
             step, change = second - first, third - 2 * second + first

@@ -16,8 +16,8 @@ PROBE = 256  # rows
 BLURRED = 1e-2  # the change in a component's log density that rounding its parameters must not reach
 ALIKE = 1e-3  # the share by which two components' densities may differ and still coincide
 REMEDY = (
-    "Fit fewer components, start elsewhere, or keep it away with a prior or a bound in the model, "
-    "such as 'v_k \\in [0.01, \\infty)'."
+    "Fit fewer components, start elsewhere, or drop columns that are constant or follow from others. "
+    "A prior, or a bound in the model such as 'v_k \\in [0.01, \\infty)', rules it out."
 )
 
 
@@ -41,16 +41,38 @@ def collapse(passes: Passes, parameters: Arrays, following: Arrays | None) -> st
     """Which component an M-step took out of the declared sets."""
     problem = passes.problem
     for name, value in (following or {}).items():
-        if (wrong := passes.regions[name].outside(value)).any():
-            axes, declared = problem.unknowns[name].axes, declared_set(problem.declarations[name])
-            if problem.component not in axes:
-                return f"Every component collapsed: the shared parameter {name} left its set, {declared}. {REMEDY}"
-            k = int(np.argwhere(wrong)[0][axes.index(problem.component)])
-            if not _posterior(passes, parameters)[k].any():
-                return f"Component {k + 1} collapsed: no row belongs to it. Fit fewer components, or start it nearer the data."
-            held = _holding(passes, parameters, k)
-            return f"Component {k + 1} collapsed onto {held}: its {name} left the set {declared}. {REMEDY}"
+        if not (wrong := passes.regions[name].outside(value)).any():
+            continue
+        axes, declared = problem.unknowns[name].axes, declared_set(problem.declarations[name])
+        cause = f"the update of {name} " + (
+            "has no value" if np.isnan(value).any() else f"leaves its set, {declared}"
+        )
+        if problem.component not in axes:
+            return f"Every component collapsed: {cause}. {REMEDY}"
+        k = int(np.argwhere(wrong)[0][axes.index(problem.component)])
+        if not _posterior(passes, parameters)[k].any():
+            return f"Component {k + 1} collapsed: no row belongs to it. Fit fewer components, or move it."
+        return f"Component {k + 1} collapsed onto {_holding(passes, parameters, k)}: {cause}. {REMEDY}"
     return "Some row of the data is impossible under every component."
+
+
+def rounding(passes: Passes, parameters: Arrays) -> tuple[Array, Array]:
+    """For each component: how much rounding its parameters changes its rows' log densities, and its rows."""
+    nudged = dict(parameters)
+    for name, region in passes.regions.items():
+        if name not in passes.problem.in_support and name not in passes.fixed:
+            entries = np.eye(region.shape[-1]) if region.declaration.domain.symmetric else 1
+            nudged[name] = region.clipped(parameters[name] * (1 + 4 * EPSILON * entries))
+    with np.errstate(all="ignore"):
+        shares = passes.log_joint(parameters)
+        change = abs(passes.log_joint(nudged) - shares)
+        finite = (shares < np.inf).all(axis=1)
+        softmax(shares)
+        shares *= passes.counts
+        change *= shares
+        return np.where(finite, change.sum(axis=1, where=shares > 0), np.inf), shares.sum(
+            axis=1, where=shares > 0
+        )
 
 
 def unresolved(passes: Passes, parameters: Arrays) -> str:
@@ -58,23 +80,11 @@ def unresolved(passes: Passes, parameters: Arrays) -> str:
 
     That is a collapse which rounding has stopped short, as when 0.1, 0.1, 0.1 get a variance of 10⁻³⁴.
     """
-    nudged = dict(parameters)
-    for name, region in passes.regions.items():
-        if name not in passes.problem.in_support and name not in passes.fixed:
-            entries = np.eye(region.shape[-1]) if region.declaration.domain.symmetric else 1
-            nudged[name] = region.clipped(parameters[name] * (1 + 4 * EPSILON * entries))
-    with np.errstate(all="ignore"):
-        before = passes.log_joint(parameters)
-        change = abs(passes.log_joint(nudged) - before)
-        infinite = (~(before < np.inf)).any(axis=1)
-        softmax(before)
-        before *= passes.counts
-        blur = np.sum(before * change, axis=1, where=before > 0)
-        wrong = infinite | ~(blur <= BLURRED * np.nansum(before, axis=1))
-    if not wrong.any():
+    blur, rows = rounding(passes, parameters)
+    if (sharp := blur <= BLURRED * rows).all():
         return ""
-    k = int(wrong.argmax())
-    onto = "" if infinite.any() else f" onto {_holding(passes, parameters, k)}"
+    k = int(sharp.argmin())
+    onto = f" onto {_holding(passes, parameters, k)}" if rows[k] else ""
     return f"Component {k + 1} collapsed{onto}: its density there grows without bound. {REMEDY}"
 
 
@@ -105,7 +115,7 @@ def redundancies(passes: Passes, parameters: Arrays) -> list[str]:
             f"The data have only {distinct} distinct rows for {len(weights)} components, "
             "so some components coincide in effect. Fewer fit as well."
         )
-    empty = [] if model.labels else np.flatnonzero(weights * passes.total < 1e-6 * passes.counts.min())
+    empty = np.flatnonzero((weights * passes.total < 1e-6 * passes.counts.min()) & (not model.labels))
     return found + [f"Component {k + 1} is empty: its weight is {weights[k]:.3g}." for k in empty]
 
 

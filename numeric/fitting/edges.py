@@ -20,9 +20,11 @@ def with_better_edges(passes: Passes, parameters: Arrays) -> Arrays:
     best = _after_em(passes, parameters) if edges else (-inf, parameters)
     for name, place in edges[:MOST_EDGES] * 2:
         values = _values_for(passes, name, place)
+        if parameters[name][place] not in values:  # Q peaks short of the edge, so EM can move it both ways
+            continue
         while True:
             tried = np.unique(np.linspace(0, len(values) - 1, GRID + 1).astype(int))
-            results = [_after_em(passes, _moved(best[1], name, place, values[n])) for n in tried]
+            results = [_after_em(passes, _moved(best[1], name, place, float(values[n]))) for n in tried]
             winner = int(np.argmax([objective for objective, _ in results]))
             best = max(best, results[winner], key=lambda result: result[0])
             if len(tried) == len(values):

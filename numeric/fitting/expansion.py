@@ -1,4 +1,4 @@
-"""A model in sufficient statistics: log πₖ p(x | k) = Σₛ ηₖₛ Tₛ(x) + base(x), and an M-step on Σᵢ rᵢₖ T(xᵢ)."""
+"""A model as log πₖ p(x | k) = Σₛ ηₖₛ Tₛ(x) + base(x), with an M-step that needs only Σᵢ rᵢₖ T(xᵢ)."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from derive.em.model import Model, bare_name
+from derive.em.normalisation import check_normalised
 from derive.errors import InputError
 from numeric.binding import numbers
 from numeric.compiler.blocks import dense, single_threaded_blas
@@ -18,6 +20,7 @@ from numeric.fitting.result import Fit
 from numeric.problem import problem_for, with_weights
 
 MOST_COMPONENTS = 1000
+_check_normalised = lru_cache(maxsize=64)(check_normalised)
 
 
 def fit_mixture(
@@ -36,6 +39,7 @@ def fit_mixture(
     """Fit to what `bind` gives. Of several numbers of components, the one with the least BIC is kept."""
     if iterations is not None and not (isinstance(iterations, int | np.integer) and iterations >= 0):
         raise InputError(f"The number of iterations must be a whole number from 0 on, not {iterations}.")
+    _check_normalised(model)
     known = with_weights(model, data)
     start = {name: dense(numbers(value, f"The start's {name}")) for name, value in (start or {}).items()}
     if weights is not None:

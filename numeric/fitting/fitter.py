@@ -72,7 +72,7 @@ class Fitter:
         ):
             fixed.add(problem.weight)
             self.notes.append(
-                "Every row is labelled, so the data say nothing of the weights. They are left as they started."
+                "Every row is labelled, so the data say nothing of the weights. They stay as they started."
             )
         for name in sorted(fixed - self.given.keys()):
             if name not in regions:

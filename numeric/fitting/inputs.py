@@ -51,7 +51,7 @@ def checked_weights(weights: Any, rows: int) -> Array:
 
 
 def checked_known(problem: Problem, known: Mapping[str, Any]) -> dict[str, Any]:
-    """The same, with each constant at its full shape. Raises InputError for a value outside its declared set."""
+    """The same, with each constant at its full shape. A value outside its declared set is refused."""
     known = dict(known)
     for declaration in problem.model.constants:
         name = bare_name(declaration)
@@ -81,7 +81,7 @@ def _check_rows(problem: Problem, declaration: Declaration, known: Mapping[str, 
             else "Fill it in or drop the row."
         )
         if declaration not in problem.model.data:
-            remedy = f"A label is 0 for an unlabelled row, or else a component from 1 to {problem.component.length}."
+            remedy = f"A label is 0 for an unlabelled row, or else from 1 to {problem.component.length}."
         cause = f"{value:.15g} is outside the declared set, {declared_set(declaration)}.\n{remedy}"
         return BadCell(name, block.start + row, column, cause)
 

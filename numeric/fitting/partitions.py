@@ -27,7 +27,7 @@ def ranked(points: Array, chances: Array) -> Array:
 
 
 def k_means(points: Array, chances: Array, count: int, rng: Generator, steps: int, labels: Array) -> Array:
-    """Greedy k-means++ seeds and some of Lloyd's steps. A class with labelled points is seeded at their mean."""
+    """Greedy k-means++ seeds and some of Lloyd's steps. Labelled points seed their class."""
     norms = np.vecdot(points, points)
 
     def distances(centres: Array) -> Array:
@@ -60,7 +60,7 @@ def k_means(points: Array, chances: Array, count: int, rng: Generator, steps: in
 
 
 def by_halving(points: Array, chances: Array, count: int, rng: Generator) -> Array:
-    """Keep splitting the class that gains most by it, each in its own units. This finds clusters within clusters."""
+    """Keep splitting the class that gains most, each in its own units, to find clusters within clusters."""
 
     def split(rows: Array) -> tuple[float, Array]:
         """The gain in a Gaussian log-likelihood, and the rows that leave."""

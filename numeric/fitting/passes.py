@@ -20,6 +20,7 @@ from numeric.maximising.mstep import MStep, derived_updates
 from numeric.problem import Problem, take_rows
 
 CANCELLATION = 1e6  # κ = maxₖ Σₛ |ηₖₛ Eₖ[Tₛ]| times the machine's precision is the error of an expanded step
+DISTANT = 300  # the ratio of a column's mean to its range from which its square would lose six digits
 BLOCK = 250_000  # statistics and logits in one block
 KEPT = 4_000_000  # statistics that may be kept from pass to pass
 COMPILED_FROM = 500_000  # N · K at which the compiled softmax repays its import
@@ -112,8 +113,13 @@ class StatisticPasses:
 
     def __init__(self, passes: Passes, expansion: Expansion) -> None:
         self.passes, self.expansion, known = passes, expansion, dict(passes.known)
+        self.precise = False
         for name in expansion.centred:
-            known[centre_of(name)] = dense(known[name][:: passes.rows // 1000 + 1]).mean(axis=0)
+            sample = dense(known[name][:: passes.rows // 1000 + 1])
+            known[centre_of(name)], spread = sample.mean(axis=0), np.ptp(sample, axis=0)
+            # Normal equations put a covariate's offset back, squared, and then cancel it.
+            distant = (spread > 0) & (abs(known[centre_of(name)]) > DISTANT * spread)
+            self.precise |= len(passes.problem.model.data) > 1 and bool(distant.any())
         self.known = known | dict(zip(expansion.total_names, expansion.totals(known), strict=True))
         self.base = float(expansion.shared_base(known)[0])
         self.unweighted = all(array.min() == 1 == array.max() for array in (known[WEIGHTS], passes.counts))
@@ -156,7 +162,9 @@ class StatisticPasses:
         if not onward:
             return value + self.base, None
         try:
-            following = expansion.m_step(arrays | expansion.unpacked(sums), regions, self.passes.total)
+            following = expansion.m_step(
+                arrays | expansion.unpacked(sums), regions, self.passes.total, self.precise
+            )
         except Inseparable:
             return None
         if not contains(regions, following) or _cancels(

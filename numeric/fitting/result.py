@@ -66,7 +66,7 @@ class Fit:
         known = self._checked(data)
         shares = self.log_joint(known)
         if (impossible := np.flatnonzero(shares.max(axis=0) == -np.inf)).size:
-            message = f"Row {impossible[0] + 1} has density 0 under every component ({impossible.size} such in all)."
+            message = f"Row {impossible[0] + 1} ({impossible.size} in all) has density 0 in every component."
             warnings.warn(
                 f"{message} Its responsibilities are a limit, or else the weights.", FitWarning, stacklevel=3
             )
@@ -88,7 +88,8 @@ class Fit:
         for name, variable in problem.unknowns.items():
             if variable.node.shape != self.parameters[name].shape:
                 raise InputError(
-                    f"These data need {name} of shape {variable.node.shape}, but it was fitted as {self.parameters[name].shape}."
+                    f"These data need {name} of shape {variable.node.shape}, "
+                    f"but it was fitted with shape {self.parameters[name].shape}."
                 )
         return checked_known(problem, with_weights(self.model, data))
 

@@ -1,4 +1,4 @@
-"""Where EM sets out. Each start is the M-step of a partition of the rows, so it suits any model and any units."""
+"""Where EM sets out. Each start is the M-step of a partition of the rows, to suit any model and units."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -53,7 +53,7 @@ class Starts:
 
     @cached_property
     def sample(self) -> Passes:
-        """A share of the rows, with some of each label. Where parameters bound the support, every row matters."""
+        """A share of the rows, with some of each label. All rows, if parameters bound the support."""
         passes, model = self.passes, self.problem.model
         width = sum(prod(passes.known[bare_name(symbol)].shape[1:]) for symbol in model.data)
         size = max(
@@ -68,7 +68,7 @@ class Starts:
         return passes.on(np.unique(np.concatenate(rows)))
 
     def __iter__(self) -> Iterator[Arrays | None]:
-        """Endless starts for the sample, of several kinds in turn. None stands for one that came to nothing."""
+        """Endless starts for the sample, of several kinds in turn. None is one that came to nothing."""
         kinds: list[Callable[[], Array]] = [
             lambda: self._k_means(self._standardised),
             lambda: by_halving(self._standardised, self._chances, self.components, self.rng),
@@ -141,7 +141,7 @@ class Starts:
         return k_means(points, self._chances, self.components, self.rng, steps, self._labels)
 
     def _handfuls(self) -> Array:
-        """A few random rows for each component. This finds what is no cluster in space, such as crossing lines."""
+        """A few random rows for each component. This finds what is no cluster, such as crossing lines."""
         size = min(self.components * (2 * self._standardised.shape[1] + 2), np.count_nonzero(self._chances))
         classes = np.full(self.sample.rows, -1)
         classes[self.rng.choice(len(classes), size, replace=False, p=self._chances)] = (

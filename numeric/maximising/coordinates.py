@@ -55,7 +55,7 @@ class Coordinates:
         entries = self._entries(slopes)
         if self.size == entries.shape[-1]:
             return entries
-        return entries @ (self.source[:, None] == np.arange(self.size))
+        return np.asarray(entries @ (self.source[:, None] == np.arange(self.size)))
 
     def unpack(self, point: Array) -> Arrays:
         entries, values = point[:, self.source], {}
@@ -82,7 +82,7 @@ class Box:
 
     def _choose(self, both: Any, low: Any, high: Any, neither: Any) -> Array:
         has_low, has_high = np.isfinite(self.low), np.isfinite(self.high)
-        return np.where(has_low, np.where(has_high, both, low), np.where(has_high, high, neither))
+        return np.asarray(np.where(has_low, np.where(has_high, both, low), np.where(has_high, high, neither)))
 
     def moved(self, point: Array, step: Array) -> Array:
         above, below = (point - self.low) * np.exp(step), self.high - point

@@ -73,7 +73,7 @@ class Region:
         low, high = np.broadcast_to(self.low, self.shape), np.broadcast_to(self.high, self.shape)
         with np.errstate(invalid="ignore"):
             ends = [np.isfinite(low + high), np.isfinite(low), np.isfinite(high)]
-            return np.select(ends, [(low + high) / 2, low + 1, high - 1], 0.0)
+            return np.asarray(np.select(ends, [(low + high) / 2, low + 1, high - 1], 0.0))
 
 
 def _definite(matrices: Array) -> bool:

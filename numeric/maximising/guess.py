@@ -52,9 +52,12 @@ def guess(problem: Problem, known: Mapping[str, Any], regions: Regions, names: C
     with np.errstate(all="ignore"):
         landmarks = [value for column in columns for value in _landmarks(column)]
         for name in free * min(len(free), 3):
-            best = max(
+            trial = max(
                 [best, *(best | {name: value} for value in _fitted_to(regions[name], landmarks))], key=score
             )
+            # A slight gain shows no change of units, and could start a shape such as Student's ν at 10⁹.
+            possible, total = score(best)
+            best = trial if score(trial) > (possible, total + possible) else best
     return best
 
 

@@ -67,7 +67,7 @@ def _summit(slope_at: Callable[[Array], Array], start: Array, least: Array, grea
     origin = _rank(start)
 
     def slope_after(distance: Array) -> Array:
-        return slope_at(_float(origin + uphill * distance)) * uphill
+        return np.asarray(slope_at(_float(origin + uphill * distance)) * uphill)
 
     room = abs(_rank(np.where(uphill > 0, greatest, least)) - origin) * abs(uphill)
     climbing, past = room * 0, room + 1

@@ -16,6 +16,7 @@ from derive.notation.trees import walk
 from derive.proof.verdicts import Verdict
 from numeric.compiler import tensors as t
 from numeric.compiler.functions import NOT_SMOOTH, Arrays
+from numeric.compiler.precision import precisely
 from numeric.compiler.program import Program
 from numeric.compiler.tensors import Tensor, Unsupported
 from numeric.maximising.domains import Regions
@@ -70,7 +71,7 @@ class MStep:
         rough = problem.inside(NOT_SMOOTH)
         closed = _closed_forms(problem, [update for update in updates if update.parameter in self.free])
         smooth = [name for name in self.free if name not in closed and name not in rough]
-        # A closed form in terms of a numeric parameter joins it, so that Newton's method sees how they are coupled.
+        # A closed form in terms of a numeric parameter joins it, so that Newton's method sees the coupling.
         smooth += [n for n, value in closed.items() if value.node.inputs & {*smooth} and n not in rough]
         self.closed = [name for name in closed if name not in smooth]
         self.program = Program(rewrite([closed[name] for name in self.closed]))
@@ -98,10 +99,12 @@ class MStep:
         names = [name for name in self.free if name not in rough and name != self.problem.weight]
         return Newton(self.problem, self._objective, names) if names else None
 
-    def __call__(self, arrays: Mapping[str, Any], regions: Regions, rows: float) -> Arrays:
+    def __call__(
+        self, arrays: Mapping[str, Any], regions: Regions, rows: float, precise: bool = False
+    ) -> Arrays:
         """The new parameters, from arrays that hold the old ones and the responsibilities or statistics."""
         if self.value is None:
-            return self._sweep(dict(arrays), regions, rows)
+            return self._sweep(dict(arrays), regions, rows, precise)
         best = {name: arrays[name] for name in self.problem.unknowns}
         value = float(self.value(arrays)[0])
         if self.smoothing:
@@ -116,11 +119,12 @@ class MStep:
                 break
         return best
 
-    def _sweep(self, arrays: dict[str, Any], regions: Regions, rows: float) -> Arrays:
+    def _sweep(self, arrays: dict[str, Any], regions: Regions, rows: float, precise: bool = False) -> Arrays:
         for search in self.searches:
             arrays |= search(arrays, regions)
         newton = self.newton
-        for name, value in zip(self.closed, self.program(arrays), strict=True):
+        values = precisely(self.program, arrays) if precise else self.program(arrays)
+        for name, value in zip(self.closed, values, strict=True):
             arrays[name] = clipped = value if name == self.problem.weight else regions[name].clipped(value)
             if clipped is not value and (abs(clipped - value) > 1e-9).any():
                 newton = self._bounded_newton  # the stationary point is out of bounds, so the rest must adapt

@@ -20,7 +20,7 @@ MOST_STEPS, MOST_COORDINATES = 200, 1500
 LONGEST_STEP = 2.0  # in the log of a bounded parameter
 # Gains in Q for each row of the data:
 UNSEEN = 1e-12  # rounding may hide this much
-NOT_WORTH_RUNNING_OFF = 1e-7  # such as Student's ν towards infinity, where Q is all rounding error
+NOT_WORTH_RUNNING_OFF = 1e-6  # such as Student's ν towards infinity, where Q is all rounding error
 
 
 class Newton:
@@ -41,8 +41,8 @@ class Newton:
         self.coordinates = Coordinates(problem, names, batch)
         if self.coordinates.size > MOST_COORDINATES:
             raise InputError(
-                f"{', '.join(names)} have no closed form, and {self.coordinates.size} numbers that must be found "
-                f"together. The limit is {MOST_COORDINATES}.\nUse fewer columns, or hold some parameters fixed."
+                f"{', '.join(names)} need a numeric search over {self.coordinates.size} numbers at once. "
+                f"The limit is {MOST_COORDINATES}.\nUse fewer columns, or hold some parameters fixed."
             )
         direction = Axis(self.coordinates.size)
         tangents = [
@@ -130,17 +130,15 @@ def _released(box: Box, point: Array, gradient: Array, hessian: Array) -> list[A
 def _step(
     box: Box, point: Array, gradient: Array, hessian: Array, normals: Array | None, rows: float
 ) -> tuple[Array, float]:
-    """Newton's step in the box's coordinates, uphill even where Q is not concave, and the gain it promises."""
+    """Newton's step in the box's coordinates, uphill even where Q is convex, and the gain it promises."""
     slope = box.slope(point)
     gradient = _finite(gradient * slope)
     hessian = _finite(hessian * slope[:, :, None] * slope[:, None, :])
     diagonal = np.einsum("bii->bi", hessian)
     diagonal += gradient * box.bend(point)
     scale = _finite(np.maximum(abs(diagonal), abs(gradient) * box.bounded / LONGEST_STEP) ** -0.5)
-    towards_infinity = box.bounded & np.isinf(np.where(gradient > 0, box.high, box.low)) & (diagonal < 0)
-    running_off = (
-        towards_infinity & (abs(gradient) < NOT_WORTH_RUNNING_OFF * rows) & (abs(gradient) > -0.3 * diagonal)
-    )
+    towards_infinity = box.bounded & np.isinf(np.where(gradient > 0, box.high, box.low))
+    running_off = towards_infinity & (np.maximum(abs(gradient), abs(diagonal)) < NOT_WORTH_RUNNING_OFF * rows)
     basis = np.eye(point.shape[1]) * np.where(running_off, 0, scale)[:, None, :]
     if normals is not None:
         _, sizes, directions = np.linalg.svd(_finite((normals * slope) @ basis[0]))

@@ -55,7 +55,7 @@ def bind_table(
     example = " ".join(f"--columns {name}=NAME" for name in left) if len(left) > 1 else "--columns NAME"
     columns |= assign_columns(list(left.values()), candidates, f"Choose with {example}.", in_order)
     notes = [
-        f"{name} is a vector, so it takes the columns {listed(names)}. For that column alone, say --columns {name}."
+        f"{name} is a vector, so it takes {listed(names)}. For that column alone, say --columns {name}."
         for name, names in columns.items()
         if name in left and name in names and len(names) > 1 and not offered
     ]

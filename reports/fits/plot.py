@@ -153,7 +153,7 @@ class Picture:
     def contours(self, across: Column, up: Column) -> None:
         """Where each component's log density is ½ and 2 below its peak: one and two deviations of a Gaussian.
 
-        For two different symbols, such as a covariate and a response, the likeliest value of the second instead.
+        For two symbols, such as a covariate and a response, the likeliest value of the second instead.
         """
         if across.integer or up.integer:
             return

@@ -16,8 +16,9 @@ from numeric.formulas import softmax
 CONTEXT = (
     Context().with_index("i", "N").with_index("k", "K").with_index("j", "D")
     .declare(
-        r"x_i \in \mathbb{R}^{D}", r"\mu_k \in \mathbb{R}^{D}", r"S_k \in \mathbb{S}_{++}^{D}", r"r_{ik} \in [0, 1]",
-        r"A \in \mathbb{R}^{D \times D}", r"y_i \in \{1, \dots, K\}", r"a_k \in (0, \infty)", r"t \in \mathbb{R}",
+        r"x_i \in \mathbb{R}^{D}", r"\mu_k \in \mathbb{R}^{D}", r"S_k \in \mathbb{S}_{++}^{D}",
+        r"r_{ik} \in [0, 1]", r"A \in \mathbb{R}^{D \times D}", r"y_i \in \{1, \dots, K\}",
+        r"a_k \in (0, \infty)", r"t \in \mathbb{R}",
     )
     .define(r"N_k = \sum_i r_{ik}")
 )  # fmt: skip

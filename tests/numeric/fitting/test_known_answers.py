@@ -1,5 +1,7 @@
 """Published fits, and inputs that other tools get wrong. All under default settings."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -44,6 +46,30 @@ def test_counts_as_weights_are_repeated_rows():
 @pytest.mark.parametrize("name", GAUSSIANS)
 def test_a_large_offset_costs_no_digits(name):
     assert spread(Mixture(name, 1).fit(1e9 + np.array([1, 2, 3]))).item() == approx(2 / 3, rel=1e-12)
+
+
+@pytest.mark.parametrize(("name", "slope"), [("lines", "b"), ("regressions", "beta")])
+def test_an_offset_in_a_covariate_costs_none(name, slope):
+    x, y = np.arange(8.0), np.array([0, 3, 3, 7, 8, 9, 13, 14])
+    X = 1e9 + x if name == "lines" else np.column_stack([np.ones(8), 1e9 + x])
+    assert Mixture(name, 1).fit(X, y).parameters_[slope].flat[-1] == approx(np.polyfit(x, y, 1)[0], rel=1e-12)
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_a_shape_whose_best_value_is_infinite(named, offset):
+    student, rng = named("student"), np.random.default_rng(0)
+    free = replace(student, parameters=student.parameters + student.constants, constants=())
+    clusters = rng.uniform(size=(2, 50)) + np.array([[0], [30]])
+    gaussian = sum(stats.norm(x.mean(), x.std()).logpdf(x).sum() for x in clusters) - 100 * np.log(2)
+    assert Mixture(free, 2, n_init=1).fit(clusters.ravel() + offset).log_likelihood_ == approx(
+        gaussian, abs=1e-4
+    )
+
+
+def test_huge_counts_converge_despite_rounding():
+    counts = np.random.default_rng(0).poisson(np.repeat([1e9, 1.0001e9], 250))
+    fit = Mixture("poisson", 2).fit(counts)
+    assert fit.converged_ and fit.parameters_["lambda"] == approx([1e9, 1.0001e9], rel=1e-5)
 
 
 def test_an_offset_inside_a_function_costs_none_either():
@@ -97,7 +123,8 @@ def test_a_regression_with_hardly_any_noise_keeps_its_noise():
     [
         ("gaussian", [1, 2, 3, 4, 20], {"mu": [2.5, 20], "Sigma": [1, 1]}),
         ("gaussian-diagonal", [5, 6, 7, 8, 0.1, 0.1, 0.1], {"mu": [6, 0.2], "v": [1, 1]}),
-        ("gaussian", [[0, 0], [1, 0], [0, 1], [1, 2], [20.1, 20.3], [21.7, 22.9]], {"mu": [[0, 0], [20, 20]], "Sigma": [np.eye(2)] * 2}),
+        ("gaussian", [[0, 0], [1, 0], [0, 1], [1, 2], [20.1, 20.3], [21.7, 22.9]],
+         {"mu": [[0, 0], [20, 20]], "Sigma": [np.eye(2)] * 2}),
         ("exponential", [0, 0, 3, 4, 5], {"tau": [4, 0.1]}),
         ("gamma", [1, 2, 3, 4, 20], {"a": [4, 400], "b": [2, 20]}),
         ("laplace", [1, 2, 3, 4, 20.3], {"mu": [2, 20], "b": [1, 1]}),

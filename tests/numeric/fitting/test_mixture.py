@@ -52,7 +52,7 @@ def test_frames_bind_by_name():
     fit = Mixture("regressions", 1).fit(frame)
     assert_allclose(fit.parameters_["beta"][0], np.polyfit(X[:, 0], X[:, 1], 1)[::-1])
     assert fit.score(frame[["length", "y", "one"]]) == fit.score(frame)
-    with pytest.raises(InputError, match="lacks columns.*one"):
+    with pytest.raises(InputError, match=r"lacks columns.*one"):
         fit.predict(frame[["y", "length"]])
 
 
@@ -108,7 +108,7 @@ def test_labels_name_the_components():
     fit = Mixture("gaussian-semi-supervised").fit(X, labels)
     assert (fit.predict(X) == 2 - CLASSES).mean() > 0.98
     assert_allclose(fit.weights_, fit.predict_proba(X[20:]).mean(axis=0), rtol=1e-7)
-    with pytest.raises(InputError, match="(?s)row 1.*0 for an unlabelled row"):
+    with pytest.raises(InputError, match=r"(?s)row 1.*0 for an unlabelled row"):
         fit.fit(X, labels - 4)
 
 
