@@ -65,5 +65,5 @@ def check_moments(model: Model, mean: Expr, covariance: Expr, seed: int = 0) -> 
     gaps = [
         abs(found - sums.ravel()).astype(float) for found, sums in zip(formulas, enumerated[:2], strict=True)
     ]
-    detail = f"all {enumerated[2]} outcomes, at random rational parameters"
+    detail = f"all {enumerated[2]} outcomes, in rationals"
     return within("Mean and covariance against exact enumeration", gaps, detail, 1e-12)

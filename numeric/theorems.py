@@ -71,17 +71,17 @@ def _boosting(rng: np.random.Generator) -> Gaps:
     others = [normalisers(alphas + shift) for shift in (-0.5, -1e-3, 1e-3, 0.5)]
     simple, sharp = rounds_needed(n, gamma)
     bound = (1 - 4 * gamma**2) ** (t / 2)
-    yield "No other α gives a smaller Z", Z - others
-    yield "Z = 2√(ε(1 − ε))", abs(Z - 2 * np.sqrt(errors * (1 - errors)))
-    yield "The exponential loss is the product of the Z", abs(np.exp(-margins).mean(axis=1) - Z.cumprod())
-    yield "Training error ≤ the product of the Z", missed - Z.cumprod()
+    yield r"No other $\alpha_t$ gives a smaller $Z_t$", Z - others
+    yield r"$Z_t = 2\sqrt{\varepsilon_t(1 - \varepsilon_t)}$", abs(Z - 2 * np.sqrt(errors * (1 - errors)))
+    yield r"The exponential loss is $\prod_t Z_t$", abs(np.exp(-margins).mean(axis=1) - Z.cumprod())
+    yield r"The training error is at most $\prod_t Z_t$", missed - Z.cumprod()
     yield (
-        "The product of the Z is within both bounds",
+        r"$\prod_t Z_t$ is within both bounds",
         [Z.cumprod() - bound, bound - np.exp(-2 * gamma**2 * t)],
     )
-    yield "The sharper bound on T is the smaller", sharp - simple
+    yield "The sharper bound on $T$ is the smaller", sharp - simple
     if sharp < t[-1]:
-        yield "No mistake is left after the bound on T", missed[t > sharp]
+        yield "No mistake is left after the bound on $T$", missed[t > sharp]
 
 
 def _propagation(rng: np.random.Generator) -> Gaps:
@@ -106,10 +106,10 @@ def _propagation(rng: np.random.Generator) -> Gaps:
     record, identity = convergence(W, labels, delta, tolerance=1e-3), np.eye(u)
     far = math.ceil(math.log(1e-12) / math.log(record.gamma))
     elsewhere = next(islice(as_stated(rng.dirichlet(np.ones(classes), u)), far, None))
-    yield "Multiplying and rescaling is one product with the row-normalised T", abs(after - Y)
+    yield r"Multiplying and rescaling is $\bar{T} Y$", abs(after - Y)
     yield "The update in blocks", abs(inner @ before + outer @ known - Y)
-    yield "The closed form of the t-th iterate", abs(power @ start + series @ outer @ known - Y)
-    yield "Row sums of the n-th power are at most γⁿ", power.sum(axis=1) - record.gamma**t
+    yield "The closed form of $Y_U^t$", abs(power @ start + series @ outer @ known - Y)
+    yield r"Rows of $(\bar{T}_{uu})^n$ sum to at most $\gamma^n$", power.sum(axis=1) - record.gamma**t
     yield "The distance to the limit is within its bound", np.subtract(record.distances, record.bounds)
     yield "The partial sums telescope", abs(series @ (identity - inner) - (identity - power))
     yield "The limit is given by the inverse", abs(np.linalg.inv(identity - inner) @ outer @ known - limit)
@@ -124,7 +124,7 @@ def _pca(rng: np.random.Generator) -> Gaps:
     yield "The axes are orthonormal", abs(U.T @ U - np.eye(U.shape[1]))
     yield "The axes are eigenvectors of the covariance", abs(np.cov(X.T, bias=True) @ U - U * fit.variances)
     yield (
-        "The error is at a right angle to the projection",
+        "The error is orthogonal to the projection",
         abs(((rebuilt - X) * (rebuilt - fit.mean)).sum(1)),
     )
 
@@ -141,5 +141,5 @@ def _information(rng: np.random.Generator) -> Gaps:
     table = rng.integers(1, 30, size=rng.integers(2, 5, size=2))
     prior, gain = entropy(table.sum(axis=0)), information_gain(table)
     left = sum(branch.sum() * entropy(branch) for branch in table) / table.sum()
-    yield "The gain is the entropy less the mean entropy of the branches", abs(prior - left - gain)
+    yield "The gain is the expected fall in entropy", abs(prior - left - gain)
     yield "Independent variables share no information", information_gain(np.outer(table[:, 0], table[0]))

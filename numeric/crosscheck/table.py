@@ -78,7 +78,7 @@ def _against_reference(trial: Trial) -> Iterator[Check]:
     rows = unlabelled[distinct[-EXACT_ROWS:]]
     few = take_rows(model, values, rows)
     densities = tabulate(model, definitions.density(model), few).astype(float).reshape(len(rows), -1)
-    where = f"random data, N = {ROWS}, K = {trial.responsibilities.shape[1]}"
+    where = f"$N = {ROWS}$, $K = {trial.responsibilities.shape[1]}$"
     if (reference := find_reference(model, few, densities[:, 0])) is None:
         joint = densities * trial.old[bare_name(model.weight)]
         gap = abs(trial.responsibilities[rows] - joint / joint.sum(axis=1, keepdims=True))
@@ -95,19 +95,19 @@ def _against_optimiser(trial: Trial, everywhere: bool) -> Check:
     """The optimiser must find no greater Q. It sets out from the old parameters and, if it ends elsewhere,
     as at a corner it may, from the derived ones. A far, higher peak counts only against a claimed maximum.
     """
-    name = "M-step against a general optimiser of Q"
+    name = "M-step against an optimiser of $Q$"
     derived = trial.q(trial.new)
     if not (trial.allows(trial.new) and np.isfinite(derived)):
-        return Check(name, False, np.inf, "the derived parameters leave their sets, or break a constraint")
+        return Check(name, False, np.inf, "the parameters are not allowed")
     gains = [0.0]
     for start in (trial.old, trial.new):
         found = maximise_q(trial.formulas.model, trial.data, trial.responsibilities, start)
         gain, gap = trial.q(found) - derived, max(part.max() for part in _gaps(found, trial.new))
         if start is trial.old and gap < 1e-3 and abs(gain) < 1e-8:
-            return Check(name, True, float(gap), "SLSQP from the old parameters finds the same new ones")
+            return Check(name, True, float(gap), "SLSQP finds the same parameters")
         if trial.allows(found) and (everywhere or start is trial.new):
             gains.append(gain)
-    return within(name, gains, "the most that SLSQP can add to Q, for each point", 1e-8)
+    return within(name, gains, "SLSQP finds no greater $Q$", 1e-8)
 
 
 def _never_falls(trial: Trial) -> Check:

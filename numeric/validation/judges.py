@@ -16,6 +16,7 @@ from numeric.validation.findings import (
     ROUNDING,
     TINY,
     UNDERFLOW,
+    VISIBLE,
     Finding,
     agreed,
     differing,
@@ -39,7 +40,7 @@ def judge_e_step(function: Function, case: Case) -> Finding:
     found, finding = reading.values["resp"], differing(reading, "resp", expected)
     if finding.error <= ROUNDING:
         return agreed(reading)
-    if case.underflows and finding.error > EPSILON:
+    if case.underflows and finding.error > EPSILON and _has_lost_rows(found, case):
         return explained(finding, UNDERFLOW)
     if cause := recognised(finding, faults.E_STEP, error_under):
         return explained(finding, cause)
@@ -48,6 +49,13 @@ def judge_e_step(function: Function, case: Case) -> Finding:
     if finding.error <= EPSILON:
         return excused(finding, TINY)
     return explained(finding, _constant_factor(found, expected))
+
+
+def _has_lost_rows(found: Array, case: Case) -> bool:
+    """Densities of 0 leave NaN or zeros. Held above a floor, they leave the weights or equal shares."""
+    remnants = (case.parameters[case.weight], 1 / found.shape[1])
+    floored = any(np.isclose(found, remnant).all(axis=1).any() for remnant in remnants)
+    return floored or not np.allclose(found.sum(axis=1), 1)
 
 
 def _constant_factor(found: Array, expected: Array) -> str:
@@ -69,7 +77,7 @@ def judge_fit(iterations: int, function: Function, case: Case) -> Finding:
     finding = _judge_parameters(fit, case, iterations, partial(faults.loop_faults, case, iterations))
     if finding.is_right:
         return finding
-    if case.underflows:
+    if case.underflows and finding.error > VISIBLE:
         return explained(finding, finding.cause or UNDERFLOW)
     if iterations == 1 or finding.error == np.inf:
         return finding

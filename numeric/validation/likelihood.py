@@ -14,6 +14,7 @@ from numeric.validation.findings import (
     ROUNDING,
     TINY,
     UNDERFLOW,
+    VISIBLE,
     Finding,
     agreed,
     differing,
@@ -62,17 +63,18 @@ def judge_likelihood(function: Function, case: Case) -> Finding:
         return min(gap(value, np.array(scale * wrong)) for scale in scales.values())
 
     finding = differing(Reading({NAME: value}), NAME, np.array(at.log_likelihood))
-    if at.underflows and closest.error > EPSILON:
+    if at.underflows and not np.isfinite(value):
         return explained(finding, UNDERFLOW)
     if cause := recognised(closest, likelihood_faults(at, before), error_under):
         return explained(finding, cause)
     if closest.error <= EPSILON / 10:
         return excused(closest, TINY)
-    later, later_at, _ = _reported(function, case.next)
+    reweighted = case.at({case.weight: np.roll(case.parameters[case.weight], 1)})
+    later, later_at, _ = _reported(function, reweighted if at.underflows else case.next)
     change = later_at.log_likelihood - at.log_likelihood
     if any(abs((later - value) / scale - change) < 1e-5 * abs(change) for scale in scales.values()):
-        return excused(finding, "It leaves out a term that is free of the parameters.")
-    return finding
+        return excused(finding, "It is off by a term that is free of the parameters.")
+    return explained(finding, UNDERFLOW) if at.underflows and closest.error > VISIBLE else finding
 
 
 def _reported(function: Function, case: Case) -> tuple[Array, Case, Case | None]:

@@ -7,11 +7,12 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from derive.em.model import bare_name
+from derive.em.model import Model, bare_name
 from numeric.compiler.functions import Array
 from numeric.formulas import Formulas
 from numeric.simulation import random_problem
 from numeric.validation.cases import Case
+from numeric.validation.readings import gap
 
 UNDERFLOW = -760  # the exponential of less is 0 in double precision
 ATTEMPTS = 25
@@ -48,8 +49,11 @@ class Supply:
 
     def cases(self, probe: Probe, sizes: tuple[Sizes, ...], iterations: int) -> Iterator[Case]:
         """For each size that allows it, a case that stays sound through so many iterations."""
+        model = self.formulas.model
         for size in sizes:
-            for attempt in range(ATTEMPTS if size.width < WIDE else 2):
+            if iterations and size.width >= WIDE and (len(model.data) > 1 or _has_matrices(model)):
+                continue  # with more columns than rows, its matrices would be singular
+            for attempt in range(ATTEMPTS if size.width < WIDE else 4):
                 drawn = self._drawn(size, attempt)
                 if size.width < WIDE and not _is_telling(drawn):
                     continue
@@ -57,7 +61,7 @@ class Supply:
                     self._made[probe, drawn] = probe.change(drawn)
                 if (case := self._made[probe, drawn]) is None:
                     break
-                if case.is_sound(iterations):
+                if case.is_sound(iterations) and (not iterations or _is_stable(case)):
                     yield case
                     break
 
@@ -72,7 +76,7 @@ class Supply:
     @cached_property
     def extremes(self) -> tuple[Probe, ...]:
         # With a matrix for each component, 400 columns underflow as well, and keep plain code quick.
-        widest = 400 if any(len(symbol.shape) > 1 for symbol in self.formulas.model.parameters) else 1200
+        widest = 400 if _has_matrices(self.formulas.model) else 1200
         narrower = tuple(Sizes(6, 2, widest // share) for share in (8, 4, 2))
         has_columns = any(len(symbol.axes) > 1 for symbol in self.formulas.model.data)
         several_sizes = any(len({*symbol.axes[1:]}) > 1 for symbol in self.formulas.model.parameters)
@@ -83,6 +87,17 @@ class Supply:
             Probe("a large scale", lambda case: _scaled(case, 1e6)),
             SMALL_SCALE,
         )
+
+
+def _has_matrices(model: Model) -> bool:
+    return any(len(symbol.shape) > 1 for symbol in model.parameters)
+
+
+def _is_stable(case: Case) -> bool:
+    """Whether rounding leaves the M-step alone, as adding up the rows in another order shows."""
+    other = case.on_rows(np.arange(case.rows)[::-1]).next.parameters
+    tolerance = 1e-6 if case.searched else 1e-11
+    return all(gap(other[name], value) < tolerance for name, value in case.next.parameters.items())
 
 
 def _is_telling(case: Case) -> bool:

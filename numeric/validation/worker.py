@@ -5,6 +5,8 @@ import inspect
 import os
 import pickle
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Mapping
 from contextlib import suppress
@@ -55,7 +57,15 @@ def explain(error: BaseException) -> str:
     return f"{type(error).__name__}{place}: {str(error)[:300]}"
 
 
+def end_with(parent: int) -> None:
+    """A hung call must not outlive a parent that was killed."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
 def serve() -> None:
+    threading.Thread(target=end_with, args=[os.getppid()], daemon=True).start()
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # the code may print, or ask for input

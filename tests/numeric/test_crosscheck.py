@@ -64,7 +64,7 @@ def test_a_reference_is_matched_by_its_density_and_not_by_names(tmp_path):
 def test_a_wrong_update_fails_the_reference_and_the_optimiser(name, parameter, formula):
     found = failures(with_update(name, parameter, formula))
     assert any(name.startswith("M-step against a textbook") for name in found)
-    assert "M-step against a general optimiser of Q" in found
+    assert "M-step against an optimiser of $Q$" in found
 
 
 def test_a_falling_likelihood_fails():
