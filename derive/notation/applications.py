@@ -61,7 +61,10 @@ def read_application(reader: Reader, cursor: Cursor) -> Expr | None:
     lower = next((token.inner for token in cursor.tokens[start : cursor.position] if token.text == "_"), ())
     if written.letter.text in _INDICATORS and has_sign(condition := unwrap(lower, (*_BRACKETS, "{"))):
         return s.Indicator(read_conditions(reader, condition))
-    if written.letter.text == r"\mathbb{E}" and starts_factor(cursor.peek()) and not is_group(cursor.peek()):
+    is_mean = written.letter.text == r"\mathbb{E}" or (
+        written.letter.text == "E" and "E" not in reader.context.by_letter and lower
+    )
+    if is_mean and starts_factor(cursor.peek()) and not is_group(cursor.peek()):
         end = end_of_term(cursor.tokens, cursor.position)
         term = tuple(cursor.tokens[cursor.position : end])
         cursor.tokens[cursor.position : end] = [Token("group", "[", term[0].start, term[-1].end, term, "]")]

@@ -175,11 +175,20 @@ def parse_definition(text: str, context: Context) -> Declaration:
     )
 
 
+def _with_entries(left: Tokens) -> tuple[Tokens, list[Tokens]]:
+    """A matrix may be defined by its entries: (T_uu)_ab."""
+    if len(left) == 2 and is_group(left[0], "([") and left[1].text == "_":
+        return left[0].inner, items(left[1].inner)
+    return left, []
+
+
+def is_definable(left: Tokens) -> bool:
+    return _head_parts(_with_entries(left)[0]) is not None
+
+
 def define(left: Tokens, right: Tokens, context: Context, end: int) -> Declaration | None:
     """The symbol on the left as a name for the right side. None if the left is not one symbol."""
-    entries: list[Tokens] = []
-    if len(left) == 2 and is_group(left[0], "([") and left[1].text == "_":
-        left, entries = left[0].inner, items(left[1].inner)
+    left, entries = _with_entries(left)
     if (parts := _head_parts(left)) is None:
         return None
     body = _read_body(right, context, {spell(part) for part in _parameters(parts[1])}, end)
@@ -205,14 +214,19 @@ def define(left: Tokens, right: Tokens, context: Context, end: int) -> Declarati
     return replace(head, indices=indices, shape=shape.axes, definition=body)
 
 
+def _is_point(name: str, parameters: Collection[str], context: Context) -> bool:
+    like = context.by_letter.get(name, [])
+    return name in parameters and any(declared.indices[:1] == context.indices[:1] for declared in like)
+
+
 def _read_body(tokens: Tokens, context: Context, parameters: Collection[str], end: int) -> Expr:
     """A parameter that nobody declared, as x may be in f(x), is like one x_i, or else a real number."""
     try:
         (body,), reader = solve(context, lambda reader: [reader.read(tokens, end)])
-        if isinstance(reader.doubt, UndeclaredSymbol) and reader.doubt.name in parameters:
-            is_point = context.by_letter[reader.doubt.name][0].indices[:1] == context.indices[:1]
-            if is_point or reader.shape(body) is None:
-                raise reader.doubt
+        if (doubt := reader.doubt) and (
+            reader.shape(body) is None or _is_point(doubt.name, parameters, context)
+        ):
+            raise doubt
         return body
     except UndeclaredSymbol as error:
         if error.name not in parameters or context.lookup(error.name, 0):

@@ -27,6 +27,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(v.ARROWS, "arrow"),
     **dict.fromkeys(v.OPERATORS, "operator"),
     **dict.fromkeys(("\\" + name for name in v.FUNCTIONS), "function"),
+    **dict.fromkeys(v.DERIVED_FUNCTIONS, "function"),
     **dict.fromkeys(("&", r"\\", r"\quad"), "layout"),
 }
 _DIGRAPHS = {

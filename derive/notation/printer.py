@@ -93,9 +93,10 @@ def _conditions(conditions: tuple[Relation, ...]) -> str:
 
 
 def _bracketed(expr: Expr, sized: bool = False) -> str:
-    """Square brackets go around round ones that are tall."""
+    """Square brackets go around a sum that has round ones of its own."""
     text = _expression(expr, sized)
-    return fenced(text, "[", "]") if r"\left(" in text and isinstance(expr, s.Add) else fenced(text)
+    is_nested = isinstance(expr, s.Add) and (r"\left(" in text or text.startswith("(") or ") (" in text)
+    return fenced(text, "[", "]") if is_nested else fenced(text)
 
 
 def _expression(expr: Expr, sized: bool = False) -> str:

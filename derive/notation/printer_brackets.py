@@ -139,7 +139,7 @@ def needs_dot(previous: Expr, piece: str) -> bool:
         case s.ONE | s.Identity() | s.Ones() if opener == "[":
             return True
         case s.Symbol(declared) if opener == "[":
-            return declared.name == r"\delta" or shape_or_none(previous) != SCALAR
+            return declared.name in (r"\delta", r"\chi") and bool(re.search(r"[=<>]|\\[lgn]e\b", piece))
         case s.Symbol(declared, ()) if opener == "(":
             return declared.definition is not None and not declared.axes
     return piece[0].isdigit()

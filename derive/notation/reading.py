@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, cast, get_args
 
 from derive.notation import syntax as s
-from derive.notation.declarations import define
+from derive.notation.declarations import define, is_definable
 from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.forms import Written
 from derive.notation.grammar.conditions import clauses, read_conditions, read_span
@@ -151,20 +151,22 @@ def _is_constant(term: Tokens, context: Context) -> bool:
 
 def read_definition(left: Side, right: Side, context: Context, *, shadow: bool = False) -> Declaration | None:
     """The left side as a name for the right. None unless it is one symbol: a fresh one, but for `shadow`."""
-    if left.empty or not (shadow or _is_fresh(left.tokens, context) or _gives_density(left, right, context)):
+    if not is_definable(left.tokens):
+        return None
+    if not (shadow or _is_fresh(left.tokens, context) or _gives_density(left, right, context)):
         return None
     return define(left.tokens, right.tokens, context, right.end)
 
 
 def _gives_density(left: Side, right: Side, context: Context) -> bool:
-    """Whether a formula is given for a p(..) that nothing has given a meaning."""
-    if context.interpret is None and left.tokens[0].text in ("p", "P", "f", "q"):
-        with suppress(NotationError):
-            is_explicit = not any(
-                token.text in ("p", "P", "q") and is_group(after, "(")
-                for token, after in pairwise(walk_tokens(right.tokens))
-            )
-            return is_explicit and isinstance(read_side(left, context), s.Opaque)
+    """Whether a formula is given for a p(..) that has no meaning yet. Under a model, p is the model's."""
+    if left.tokens[0].text not in (("f",) if context.interpret else ("f", "p", "P", "q")):
+        return False
+    pairs = pairwise(walk_tokens(right.tokens))
+    if any(name.text in ("p", "P", "q") and is_group(after, "(") for name, after in pairs):
+        return False
+    with suppress(NotationError):
+        return isinstance(read_side(left, context), s.Opaque)
     return False
 
 

@@ -84,6 +84,7 @@ FUNCTIONS: dict[str, Function] = {
     "tr": "trace", "trace": "trace", "diag": "diag", "sign": "sign", "sgn": "sign", "abs": "abs",
     "digamma": "digamma", "trigamma": "trigamma",
 }  # fmt: skip
+DERIVED_FUNCTIONS = commands("cosh sinh sech tan")  # their formulas are with the densities
 OPERATORS = commands("sum prod max min lim int argmax argmin nabla")
 SIGNS = {
     "=": "=", ":=": "=", "=:": "=", r"\equiv": "=", r"\leftarrow": "=", r"\ne": "!=", "<": "<", r"\le": "<=",

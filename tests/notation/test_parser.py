@@ -6,6 +6,7 @@ import pytest
 
 from derive.evaluator.probing import probe
 from derive.notation import syntax as s
+from derive.notation.context import Context
 from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.parser import (
     parse_expression,
@@ -45,6 +46,18 @@ def test_the_tree_of_a_sum(rich):
     assert parse_expression(r"-\sum_i r_{ik} x_i", rich) == s.Neg(s.BigOp("sum", i, summand))
 
 
+def test_ways_to_count_iterations():
+    context = Context().declare("s > 0")
+    found = {parse_expression(text, context) for text in ("s^{(t+1)}", "s^{t+1}", "s(t+1)")}
+    assert [symbol.declaration.mark for symbol in found] == ["(t+1)"]
+
+
+def test_an_objective_takes_any_list_of_arguments(rich):
+    context = rich.declare(definition(r"L(\pi_k, \{\mu_k\}_{k=1}^K) = \sum_k \log \pi_k", rich))
+    assert parse_expression(r"L(\pi_l, \{\mu_k\}_{k=1}^K)", context) == parse_expression("L", context)
+    assert parse_expression("L", context).declaration.indices == ()
+
+
 def test_a_label_makes_another_unknown(rich):
     marks = [parse_expression(text, rich).declaration.mark for text in ("s", "s^{(t)}", r"\hat s", "s^*")]
     assert marks == ["", "(t)", "hat", "*"]
@@ -62,6 +75,8 @@ def test_a_shape_mismatch_parses(rich):
         (r"f(2a) = 4a^2 + s", "held"),
         (r"f(2a) = 2a^2 + s", "refuted"),
         (r"\log_2 8 = 3", "held"),
+        (r"\cosh^2 s - \sinh(s)^2 = 1", "held"),
+        (r"\pi^T \mathbf{1} = \sum_k \pi_k", "held"),
         (r"\mathcal{N}(s \mid 0, a) = \frac{e^{-s^2/(2a)}}{\sqrt{2\pi a}}", "held"),
         (r"N(x_i; x_i, \Sigma_k) = (2\pi)^{-D/2} |\Sigma_k|^{-1/2}", "held"),
         (r"\sum_{n=0}^{N} \text{Bin}(n \mid N, \pi_k) = 1", "held"),
@@ -103,6 +118,9 @@ def test_an_unknown_function_depends_on_the_indices_in_it(rich):
             r"-\sum_k \pi_k + N_k = 0",
             [r"-\sum_k (\pi_k + N_k) = 0", r"-\sum_k \pi_k + \sum_k N_k = 0", r"-(\sum_k \pi_k) + N_k = 0"],
         ),
+        (r"\partial_s (s) a = 0", [r"\partial_s (s a) = 0", r"(\partial_s s) a = 0"]),
+        (r"A_j = 0", [r"(A)_j = 0", r"(A^T)_j = 0"]),
+        (r"\diag A = 0", [r"A \circ I = 0", r"(A \circ I) \mathbf{1} = 0"]),
         (r"\log 2\pi = 0", [r"\log(2\pi) = 0"]),
     ],
 )
@@ -186,6 +204,8 @@ def test_an_undeclared_symbol_is_named(rich, symbol):
         "s" + "!" * 2000,
         "s+" * 30_000,
         "1" * 5000,
+        r"\log_2(" * 30 + "s" + ")" * 30,
+        "f(" * 30 + "s" + ")" * 30,
         r"\loop",
         r"\twice{" * 30 + "s" + "}" * 30,
     ],

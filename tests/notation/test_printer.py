@@ -28,8 +28,9 @@ class Trees:
         scalar, choice = self.scalar, self.random.choice
         return self.pick(
             depth,
-            r"""1 2 0.25 N k e \pi s a \lambda \pi_k r_{ik} r_{lk} N_k x_{ij} \pi_k^{(t+1)} \hat\pi_k w_k^{(i)} Q
-            \phi_k[j] \gamma(z_{ik}) \sigma_k^2 Y^t_{jk} (\bar{T}_{uu})_{jj} p(x_i|s) [y_i=k] \log_2a""",
+            r"""1 2 0.25 N k e \pi s a \lambda \pi_k r_{ik} r_{lk} N_k x_{ij} \pi_k^{(t+1)} \hat\pi_k Q
+            w_k^{(i)} \phi_k[j] \gamma(z_{ik}) \sigma_k^2 Y^t_{jk} (\bar{T}_{uu})_{jj}
+            p(x_i|s) [y_i=k] \log_2a""",
             lambda d: s.Add((scalar(d), choice([s.Neg(scalar(d)), scalar(d)]), scalar(0))),
             lambda d: s.Add((scalar(d), scalar(d))),
             lambda d: s.Mul((scalar(d), scalar(d))),
@@ -113,7 +114,7 @@ def test_printing_then_parsing_keeps_the_meaning(rich, seed):
     [
         r"\mu_k^{(t+1)} = \frac{1}{N_k} \sum_{i=1}^{N} r_{ik} x_i",
         r"\log |\Sigma_k| + (x_i - \mu_k)^\top \Sigma_k^{-1} (x_i - \mu_k) = \operatorname{tr}(A + I)",
-        r"\frac{\partial Q(\theta, \theta^{old})}{\partial \pi_k} = \sum_{i : y_i = 0} \frac{r_{ik}}{\pi_k} - \lambda",
+        r"\frac{\partial N_k}{\partial \pi_k} = \sum_{i : y_i = 0} \frac{r_{ik}}{\pi_k} - \lambda",
         r"\left(\sum_{k=1}^{K} \pi_k\right) - \pi_k \le e^{-a/b} \quad \text{for } a > 1",
         r"\lim_{t \to \infty} \bar{T}_{uu}^t Y^0 = \begin{bmatrix} A & 0 \\ 0 & A \end{bmatrix}",
         r"\hat{s} = \operatorname*{arg\,max}_{s} \log \mathcal{N}(s; a, b)",

@@ -17,7 +17,17 @@ from derive.notation.trees import definition_of, rebuild, substitute, transform,
 if TYPE_CHECKING:
     from derive.notation.grammar.reader import Reader
 
-OBJECTIVES = ("Q", "L", "J", r"\ell", r"\mathcal{L}", r"\mathcal{Q}", r"\Lambda")
+OBJECTIVES = (
+    "Q",
+    "L",
+    "J",
+    r"\ell",
+    r"\mathcal{L}",
+    r"\mathcal{Q}",
+    r"\Lambda",
+    r"\mathrm{LL}",
+    r"\mathrm{ELBO}",
+)
 
 
 def entry(operand: Expr, indices: tuple[Expr, ...]) -> Expr:
@@ -31,13 +41,13 @@ def replace_symbols(body: Expr, place_of: Callable[[s.Symbol], int | None], valu
 
     def stand_in(node: s.Node) -> s.Node:
         if isinstance(node, s.Symbol) and (place := place_of(node)) is not None:
-            return s.Entry(s.Index(f"#{place}", s.Range(s.ONE, s.ONE)), node.indices)
+            return entry(s.Index(f"#{place}", s.Range(s.ONE, s.ONE)), node.indices)
         return node
 
     filled = substitute(transform(body, stand_in), {f"#{place}": value for place, value in enumerate(values)})
-    return transform(
-        filled, lambda node: entry(node.operand, node.indices) if isinstance(node, s.Entry) else node
-    )
+    if all(isinstance(value, s.Symbol) for value in values):
+        return transform(filled, lambda n: entry(n.operand, n.indices) if isinstance(n, s.Entry) else n)
+    return filled
 
 
 def call_defined(reader: Reader, symbol: s.Symbol, matched: Token | None, cursor: Cursor) -> Expr:
@@ -77,7 +87,7 @@ def _at_arguments(
     changed: dict[tuple[str, str], Expr] = {}
     for place, (parameter, argument) in enumerate(zip(parameters, arguments, strict=True)):
         key, value = _identity(reader, parameter), argument.expr
-        opened = _open_definitions(body, key)
+        opened = _open_definitions(reader, body, key)
         uses = {node.declaration for node in walk(opened) if isinstance(node, s.Symbol) and _key(node) == key}
         is_renamed = not own and argument.indices and (argument.name, argument.mark) == key
         is_same = is_renamed or fill(spell(parameter), own) == argument.latex
@@ -107,11 +117,12 @@ def _identity(reader: Reader, parameter: Tokens) -> tuple[str, str]:
     return name, take_labels(reader, written.upper)[0]
 
 
-def _open_definitions(body: Expr, key: tuple[str, str]) -> Expr:
+def _open_definitions(reader: Reader, body: Expr, key: tuple[str, str]) -> Expr:
     """The body with those defined symbols written out that depend on the parameter."""
+    reader.spend(isinstance(body, s.Symbol), 0)
     if isinstance(body, s.Symbol) and _key(body) != key and (value := definition_of(body)) is not None:
-        opened = _open_definitions(value, key)
+        opened = _open_definitions(reader, value, key)
         return (
             opened if any(isinstance(node, s.Symbol) and _key(node) == key for node in walk(opened)) else body
         )
-    return rebuild(body, lambda child: _open_definitions(child, key))
+    return rebuild(body, lambda child: _open_definitions(reader, child, key))

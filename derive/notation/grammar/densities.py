@@ -14,7 +14,7 @@ from derive.notation.grammar.calls import replace_symbols
 from derive.notation.lexer import tokenize
 from derive.notation.shapes import length
 from derive.notation.syntax import Declaration, Expr
-from derive.notation.tokens import Token, split
+from derive.notation.tokens import Token, spell, split
 
 if TYPE_CHECKING:
     from derive.notation.grammar.reader import Reader
@@ -62,6 +62,14 @@ def read_density(reader: Reader, written: Written, group: Token) -> Expr | None:
     separators = [{r"\mid": r" \mid "}.get(t.text, t.text + " ") for t in group.inner if t.text in SEPARATORS]
     holes = "".join(f"#{place}{separator}" for place, separator in enumerate([*separators, ""], 1))
     return s.Shorthand(f"{entry['names'][0]}({holes})", values, _meaning(reader, entry, values, axes))
+
+
+def derived_function(reader: Reader, name: Token, argument: Expr) -> Expr | None:
+    """A function such as cosh, if the table has it."""
+    for entry in _entries(name.text):
+        meaning = _meaning(reader, entry, (argument,), [()])
+        return s.Shorthand(rf"{spell([name])}\left(#1\right)", (argument,), meaning)
+    return None
 
 
 def _vector_of_weights(reader: Reader, value: Expr) -> Expr:

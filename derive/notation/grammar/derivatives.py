@@ -103,10 +103,15 @@ def read_gradient(reader: Reader, cursor: Cursor) -> Expr:
 def _operand(reader: Reader, cursor: Cursor, variable: Tokens) -> Expr:
     """The next term. Where later terms hold the variable, the other reading takes them too."""
     is_bracketed = is_group(cursor.peek()) and cursor.peek(1).text in ("+", "-", "")
+    readings = ("a derivative applies to the whole product", "a derivative applies to the brackets after it")
+    if is_group(cursor.peek()) and starts_factor(cursor.peek(1)) and reader.choose("operand", *readings):
+        return reader.factor(cursor)
     terms = [reader.signed_term(cursor)]
     letter = next(token.text for token in walk_tokens(variable) if token.kind == "letter")
-    later = texts(list(walk_tokens(cursor.rest())))
-    if not is_bracketed and letter in later and not {r"\partial", r"\nabla"} & set(later):
+    later = (
+        token.text for token in walk_tokens(cursor.rest()) if token.text in (letter, r"\partial", r"\nabla")
+    )
+    if not is_bracketed and next(later, "") == letter and all(text == letter for text in later):
         readings = ("a derivative applies to the next term only", "a derivative applies to all that follows")
         while cursor.peek().text in ("+", "-") and reader.choose("derivative", *readings):
             terms.append(reader.signed_term(cursor))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
 from derive.notation.errors import NotationError
+from derive.notation.grammar.densities import derived_function
 from derive.notation.shapes import SCALAR
 from derive.notation.syntax import Expr
 from derive.notation.tokens import Cursor, Token, is_group, spell, starts_factor, texts
@@ -21,7 +22,7 @@ def read_function(reader: Reader, cursor: Cursor) -> Expr:
     token, scripts = cursor.take(), []
     while cursor.peek().kind == "script":
         scripts.append(cursor.take())
-    function = FUNCTIONS[token.text[1:]]
+    function = FUNCTIONS.get(token.text[1:], "sin")  # a derived function takes its argument as sin does
     if (
         cursor.peek().text == "{"
         and is_group(cursor.peek().inner[0], ("(", "[", r"\{"))
@@ -34,10 +35,20 @@ def read_function(reader: Reader, cursor: Cursor) -> Expr:
         argument = reader.inside(cursor.take())
     else:
         argument = _bare_argument(reader, cursor, function)
-    result: Expr = s.Call(function, (argument,))
+    result = derived_function(reader, token, argument) or _call(reader, function, argument)
     for script in sorted(scripts, key=lambda script: script.text == "^"):
         result = _with_script(reader, result, script, token)
     return result
+
+
+def _call(reader: Reader, function: s.Function, argument: Expr) -> Expr:
+    """The diag of a matrix keeps its diagonal, as a matrix or as a vector."""
+    shape = reader.shape(argument) or SCALAR
+    if function != "diag" or shape.rows is None or shape.rows != shape.columns:
+        return s.Call(function, (argument,))
+    diagonal = s.Call("hadamard", (argument, s.Identity(shape.rows)))
+    readings = ("diag of a matrix is read as a matrix", "diag of a matrix is read as a vector")
+    return s.Mul((diagonal, s.Ones(shape.rows))) if reader.choose("diag", *readings) else diagonal
 
 
 def _power_is_inside(reader: Reader, power: Token) -> bool:
@@ -83,9 +94,9 @@ def _bare_argument(reader: Reader, cursor: Cursor, function: str) -> Expr:
         elif _continues(reader, token, function, factors[0]):
             factor = reader.factor(cursor)
             if (
-                _is_scalar(reader, factors)
-                and not _is_scalar(reader, [factor])
+                not _is_scalar(reader, [factor])
                 and not isinstance(factor, s.Transpose)
+                and _is_scalar(reader, factors)
             ):
                 cursor.position = start  # log a x scales the vector x
                 break

@@ -9,7 +9,7 @@ from derive.notation.trees import children
 
 MAX_POWER = 10_000  # of a literal exponent, with those around it multiplied in, and of a factorial
 MAX_HEIGHT = 100  # of a syntax tree
-MAX_WORK = 100_000  # factors read in one pass over a formula
+MAX_WORK = 20_000  # factors read in one pass over a formula
 
 
 def check_power(base: Expr, exponent: Expr, offset: int) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from derive.notation import syntax as s
@@ -45,7 +45,7 @@ class Reader:
         self.inference = inference or Inference(context)
         self.bound: dict[str, tuple[Index, Hashable | None]] = {}
         self.notes: dict[str, str] = {}  # how each ambiguity that was met has been read
-        self.doubt: NotationError | None = None  # the likelier cause, should the shapes not fit
+        self.doubt: UndeclaredSymbol | None = None  # the likelier cause, should the shapes not fit
         self.outside: set[str] = set()
         self.in_subscript = self.makes_sizes = self.has_unnamed = False
         self.unnamed = self.depth = self.work = 0
@@ -236,18 +236,23 @@ class Reader:
         )
 
     def factor(self, cursor: Cursor) -> Expr:
-        self.work += 1
+        start = cursor.peek().start
+        self.spend(1, start)
         self.depth += 1
         try:
             if self.depth > MAX_DEPTH:
-                raise too_deep(cursor.peek().start)
-            if self.work > limits.MAX_WORK:
-                raise NotationError(
-                    cursor.peek().start, "reading this passes the limit on work.", "Split it up."
-                )
-            return read_scripts(self, cursor, read_atom(self, cursor))
+                raise too_deep(start)
+            atom = read_atom(self, cursor)
+            if isinstance(atom, s.Shorthand):  # it holds its arguments at least twice, so nesting multiplies
+                self.spend(sum(1 for _ in islice(walk(atom), 10 * limits.MAX_WORK)) // 10, start)
+            return read_scripts(self, cursor, atom)
         finally:
             self.depth -= 1
+
+    def spend(self, work: int, offset: int) -> None:
+        self.work += work
+        if self.work > limits.MAX_WORK:
+            raise NotationError(offset, "reading this passes the limit on work.", "Split it up.")
 
     def raise_to(self, base: Expr, scripts: list[Token]) -> Expr:
         for script in scripts:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def read_scripts(reader: Reader, cursor: Cursor, base: Expr) -> Expr:
     while (token := cursor.peek()).kind == "script" or token.text in ("'", "!"):
         cursor.take()
-        reader.work += 1
+        reader.spend(1, token.start)
         if token.text == "!":
             limits.check_factorial(base, token.start)
             base = s.Call("factorial", (base,))

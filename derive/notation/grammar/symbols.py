@@ -37,17 +37,29 @@ def build(reader: Reader, match: Match, written: Written, cursor: Cursor) -> Exp
         cursor.take()
     if _holds_indices(reader, cursor.peek(), len(declared.axes) - len(items), is_exact(match)):
         items = items + list(split(cursor.take().inner, ","))
+    is_column = _is_column(reader, declared, len(items))
+    slots = declared.axes[:-2] + declared.axes[-1:] if is_column else declared.axes
     try:
-        indices = tuple(reader.subscript(*pair) for pair in zip(items, declared.axes, strict=False))
+        indices = tuple(reader.subscript(*pair) for pair in zip(items, slots, strict=False))
     except UndeclaredSymbol:
         raise undeclared(written) from None
     if is_doubtful(reader, declared, items):
         reader.doubt = reader.doubt or undeclared(written)
     symbol = s.Symbol(declared if declared.mark == mark else replace(declared, mark=mark), indices)
+    if is_column:
+        return reader.raise_to(
+            s.Entry(s.Transpose(s.Symbol(symbol.declaration, indices[:-1])), indices[-1:]), match.upper
+        )
     if entry := _entry_of_power(reader, symbol, match.upper, written.upper_first):
         return entry
     called = call_defined(reader, symbol, tail, cursor) if declared.definition is not None else symbol
     return reader.raise_to(called, match.upper)
+
+
+def _is_column(reader: Reader, declared: Declaration, count: int) -> bool:
+    """One index on a matrix takes a row, or in the other reading a column."""
+    is_line = len(declared.shape) == 2 and count == len(declared.axes) - 1 and not declared.domain.symmetric
+    return is_line and reader.choose("column", "U_j is read as a row", "U_j is read as a column")
 
 
 def _holds_indices(reader: Reader, token: Token, spare: int, exact: bool) -> bool:
@@ -93,7 +105,8 @@ def read_letter(reader: Reader, cursor: Cursor) -> Expr:
     if match and (is_exact(match) or written.lower):
         return build(reader, match, written, cursor)
     letter = written.letter
-    if (plain := None if written.lower else _plain_letter(reader, letter)) is not None:
+    is_weights = match and letter.text == r"\pi" and spell(written.upper[:1]) in ("^T", r"^{\top}", "'")
+    if (plain := None if written.lower or is_weights else _plain_letter(reader, letter)) is not None:
         return reader.raise_to(plain, written.upper)
     if (special := _special(reader, written)) is not None:
         return reader.raise_to(special, written.upper)
