@@ -80,6 +80,8 @@ class Bridge:
                 return self.transposed(self.read(operand))
             case s.Call("det" | "trace" as function, (matrix,)):
                 return self._invariant(function, matrix)
+            case s.Indicator((s.Relation("=", s.Number() as left, s.Number() as right),)):
+                return sympy.Integer(left == right)
             case s.Call(function, arguments) if function in FUNCTIONS:
                 return FUNCTIONS[function](*map(self.read, arguments))
         return self.atom(tree)

@@ -272,7 +272,8 @@ def _matrix_solution(separator: Separator, groups: dict[Term, Term]) -> Solution
     if coefficient.is_commutative:
         value = write(right / _gathered(coefficient))
     else:
-        parts = (s.Pow(write(coefficient), s.Neg(s.ONE)), write(right))
+        inverse = s.Pow(write(coefficient), s.Neg(s.ONE))
+        parts = (inverse if coefficient.is_Add else separator.writer.tidy(inverse), write(right))
         value = multiply(*(parts if last else parts[::-1]))
     if inner.is_Symbol:
         return Solution(value)

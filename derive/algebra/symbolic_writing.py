@@ -59,8 +59,10 @@ class Writer:
         plain = scaled(term, 1 / content)
         if plain in self.bridge.written:
             return content, plain
-        leader = min(plain.args, key=self._lead)
-        backwards = -plain in self.bridge.written or leader.as_coeff_Mul()[0] < 0
+        ranked = sorted(plain.args, key=self._lead)
+        leaders = [part for part in ranked if self._lead(part)[0] == self._lead(ranked[0])[0]]
+        signs = [-1 if part.as_coeff_Mul()[0] < 0 else 1 for part in leaders]
+        backwards = -plain in self.bridge.written or (sum(signs) or signs[0]) < 0
         return (-content, -plain) if backwards else (content, plain)
 
     def split(self, term: Term) -> tuple[Term, list[Term], list[Term]]:
@@ -90,7 +92,8 @@ class Writer:
         kinds = (self.unknowns, self.data, self.weights)
         unknown, data, weight = (not symbols.isdisjoint(kind) for kind in kinds)
         places = sorted(map(self._place, sympy.Mul.make_args(part.as_coeff_Mul()[1])))
-        return unknown and not data, not data, unknown, not weight, bool(part.is_number), places
+        kind = (unknown and not data, not data, unknown, not weight, bool(part.is_number))
+        return kind, 0 if data else len(places), places
 
     def _place(self, factor: Term) -> tuple[int, int, str]:
         base = factor.as_base_exp()[0] if factor.is_Pow else factor

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import sympy
+
 from derive.algebra.symbolic import Term, holds, is_instance
 from derive.algebra.symbolic_solving import Solution, collected, solved
 from derive.algebra.symbolic_sums import Separator
@@ -14,7 +16,7 @@ from derive.evaluator import probing
 from derive.notation import syntax as s
 from derive.notation.building import equation, subtract
 from derive.notation.syntax import Expr, Relation, Symbol
-from derive.notation.trees import N, substitute, transform
+from derive.notation.trees import N, substitute, transform, walk
 
 LONGEST_FORMULA = 150  # symbols
 
@@ -117,7 +119,9 @@ class Elimination:
         """Tidy an equation with no closed form, with the others' values in it if that keeps it short."""
         given, using = self.equations[unknown], self._used_by(unknown)
         allowed = 1.5 * (size(given) + sum(size(self.values[other]) for other in using) + 4)
-        options = [(self._collected(unknown, given), (), 1.4 * size(given))]
+        split = self._collected(unknown, given)
+        inside = split and any(holds(part, unknown) for part in walk(split) if isinstance(part, s.BigOp))
+        options = [(split, (), size(given) * (1.4 if inside else 3))]
         if using:
             options.insert(0, (self._collected(unknown, self._substituted(unknown)), using, allowed))
         for reduced, used, longest in options:
@@ -134,12 +138,18 @@ class Elimination:
             return None
         return collected(separator, term) if separator.holds(term) else None
 
+    def _simplest(self, value: Expr) -> Expr:
+        writer = self.objective.writer
+        term = writer.bridge.read(value)
+        nested = term.is_commutative and sympy.denom(term) != sympy.denom(sympy.together(term))
+        return min(map(writer.write, (term, sympy.factor(term)) if nested else (term,)), key=size)
+
     def _remove_multipliers(self) -> None:
         known = {each: value for each, value in self.values.items() if each in self.objective.constraints}
         for unknown, value in self.values.items():
             using = tuple(multiplier for multiplier in known if holds(value, multiplier))
             if using and unknown not in known:
-                self.values[unknown] = self.objective.writer.tidy(put(value, known))
+                self.values[unknown] = self._simplest(put(value, known))
                 self.moves.append(Move("return", unknown, (equation(unknown, self.values[unknown]),), using))
 
 

@@ -5,8 +5,10 @@ from typing import Any
 import sympy
 
 from derive.algebra.symbolic_writing import Writer
+from derive.em.model import symbols_in
+from derive.evaluator import probing
 from derive.notation import syntax as s
-from derive.notation.building import add, addends, factors, log, multiply, negate, total
+from derive.notation.building import add, addends, factors, log, multiply, negate, subtract, total
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import Expr
 from derive.notation.trees import N, transform, walk
@@ -34,7 +36,7 @@ def _log(writer: Writer, tree: Expr) -> Expr:
             return add(*(_log(writer, part) for part in (multiply(*filter(_is_numeric, parts)), *others)))
         case s.Div(numerator, denominator):
             return add(_log(writer, numerator), *map(negate, addends(_log(writer, denominator))))
-        case s.Neg(s.Mul() | s.Div() as operand):
+        case s.Neg(s.Mul() | s.Div() | s.Pow() | s.Call() as operand):
             return _log(writer, operand)
         case s.Pow(base, exponent) if not _may_change_sign(writer, base, exponent):
             return _scaled(writer, exponent, _log(writer, base))
@@ -44,9 +46,48 @@ def _log(writer: Writer, tree: Expr) -> Expr:
             return _scaled(writer, s.ONE, exponent)
         case s.BigOp("prod", index, body, conditions):
             return total(index, _log(writer, body), *conditions)
+        case s.Cases(((value, conditions), *others)) if (
+            others and conditions and _is_known(writer, *conditions)
+        ):
+            chosen, rest = s.Indicator(conditions), s.Cases(tuple(others)) if others[0][1] else others[0][0]
+            return add(
+                multiply(chosen, _log(writer, value)), multiply(subtract(s.ONE, chosen), _log(writer, rest))
+            )
+        case s.Cases(((value, _),)):
+            return _log(writer, value)
+        case s.Add() if (by_value := _by_value(writer, tree)) is not None:
+            return by_value
         case s.Call("det", _) | s.Add() if (simpler := _as_product(writer, tree)) is not None:
             return _log(writer, simpler)
-    return log(negate(tree) if writer.bridge.read(tree).is_negative else tree)
+    is_logarithm = isinstance(tree, s.Call) and tree.function == "log"
+    negative = (
+        probing.holds(s.Relation("<", tree, s.ZERO)) if is_logarithm else writer.bridge.read(tree).is_negative
+    )
+    return log(negate(tree) if negative else tree)
+
+
+def _is_known(writer: Writer, *nodes: s.Node) -> bool:
+    return not any(each.declaration in writer.unknowns for each in symbols_in(*nodes))
+
+
+def _by_value(writer: Writer, tree: Expr) -> Expr | None:
+    """log f(x) = x log f(1) + (1 − x) log f(0) for x in {0, 1}, and likewise for any two values."""
+    data = {each for each in symbols_in(tree) if each.declaration in writer.data}
+    if len(data) != 1 or _is_known(writer, tree) or shape_of(x := data.pop()) != SCALAR:
+        return None
+    domain, bridge = x.declaration.domain, writer.bridge
+    if (
+        domain.low is None
+        or domain.high is None
+        or bridge.holders(term := bridge.read(tree), x) != [bridge.atom(x)]
+    ):
+        return None
+    low, high, atom = bridge.read(domain.low), bridge.read(domain.high), bridge.atom(x)
+    if len(domain.values) != 2 and not (domain.integer and high - low == 1):
+        return None
+    shares = {high: (atom - low) / (high - low), low: (high - atom) / (high - low)}
+    logs = {end: _log(writer, writer.write(sympy.factor_terms(term.subs(atom, end)))) for end in shares}
+    return add(*(multiply(writer.write(sympy.factor_terms(shares[end])), logs[end]) for end in shares))
 
 
 def _is_numeric(tree: Expr) -> bool:
@@ -84,6 +125,8 @@ def _as_product(writer: Writer, tree: Expr) -> Expr | None:
 def _without_diagonals(node: Any) -> Any:
     """det diag(v) = Π_j v_j and aᵀ diag(v)⁻¹ b = Σ_j a_j b_j / v_j."""
     match node:
+        case s.Entry(operand, (s.Index() as index,)):
+            return _entry(operand, index)
         case s.Call("det", (s.Call("diag", (vector,)),)):
             j = s.Index("j'", shape_of(vector).axes[0])
             return s.BigOp("prod", j, _entry(vector, j))

@@ -67,9 +67,9 @@ def solve(objective: Objective) -> list[Block]:
 
 
 def _approach(objective: Objective, unknown: Symbol) -> Approach:
-    if unknown.declaration.domain.integer or unknown.declaration.domain.values:
-        return Approach(obstacle="It takes only separate values, so there is no derivative to set to zero")
     conditions = support_conditions(objective, unknown)
+    if _is_discrete(unknown) and not (conditions and all(map(_between_whole_numbers, conditions))):
+        return Approach(obstacle="It takes only separate values, so there is no derivative to set to zero")
     try:
         found = stationarity(objective, unknown)
     except NotSmooth:
@@ -88,6 +88,18 @@ def _approach(objective: Objective, unknown: Symbol) -> Approach:
     return Approach(found)
 
 
+def _is_discrete(symbol: Symbol) -> bool:
+    return symbol.declaration.domain.integer or bool(symbol.declaration.domain.values)
+
+
+def _between_whole_numbers(condition: Relation) -> bool:
+    domains = (
+        side.declaration.domain if isinstance(side, Symbol) else s.Domain()
+        for side in (condition.left, condition.right)
+    )
+    return all(domain.integer and not domain.values for domain in domains)
+
+
 def _dependence(objective: Objective, unknown: Symbol, approach: Approach) -> list[s.Node]:
     """The formulas on which the unknown's best value depends."""
     if formula := approach.value or approach.equation:
@@ -104,7 +116,9 @@ def _solved_block(
     equations = {unknown: each.equation for unknown, each in approaches.items() if each.equation}
     work = Elimination(objective, equations | constraints)
     work.run()
-    corners = {unknown: each.value for unknown, each in approaches.items() if each.value}
+    corners = {
+        unknown: each.value for unknown, each in approaches.items() if each.value and len(members) == 1
+    }
     values = dict(reversed(work.values.items())) | corners
     closed: dict[Symbol, Expr] = {}
     for unknown, value in values.items():  # each may use the numeric unknowns and those closed before it
