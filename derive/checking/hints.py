@@ -40,7 +40,9 @@ class Material:
     def weights(self) -> list[s.Declaration]:
         """Indexed numbers between 0 and 1, such as r_ik and π_k."""
         declared = dict.fromkeys(part.declaration for part in self.parts if isinstance(part, Symbol))
-        unit = [d for d in declared if (d.domain.low, d.domain.high, d.domain.integer) == (s.ZERO, s.ONE, False)]
+        unit = [
+            d for d in declared if (d.domain.low, d.domain.high, d.domain.integer) == (s.ZERO, s.ONE, False)
+        ]
         return [d for d in unit if d.indices and not d.shape]
 
     def weights_at(self, scope: Scope) -> Iterator[Symbol]:

@@ -5,17 +5,17 @@ reading of it is tried, and it is refused only if some reading has a total and n
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from itertools import combinations
 
 from derive.em import definitions
 from derive.em.model import Model
 from derive.errors import InputError
 from derive.evaluator.totals import Total, totals
-from derive.notation.syntax import Declaration, Expr, Symbol
+from derive.notation.syntax import ONE, Declaration, Expr, Symbol
 from derive.notation.text import latex_to_unicode, unicode
 from derive.notation.trees import walk
 
-TOLERANCE = 2e-3
+TOLERANCE = 5e-3
 
 
 def check_normalised(model: Model) -> None:
@@ -24,23 +24,55 @@ def check_normalised(model: Model) -> None:
             raise InputError(_message(model, *fault))
 
 
+def covariates(model: Model) -> tuple[Declaration, ...]:
+    """The data on which the density is conditional: those over which it need not be totalled to give 1."""
+    density = model.densities[-1]
+    for observed, count in _readings(model, density) if len(model.data) > 1 else ():
+        found = _totals(model, density, observed, 1, count)
+        if found and all(abs(total.value - 1) < TOLERANCE for total in found):
+            return tuple(declared for declared in model.data if declared not in observed)
+    return ()
+
+
+def _totals(
+    model: Model, density: Expr, observed: Sequence[Declaration], size: int, count: int | None
+) -> list[Total] | None:
+    return totals(density, observed, model.unknowns, definitions.constraints(model), size, count)
+
+
 def _fault(model: Model, density: Expr) -> tuple[Sequence[Declaration], Total, Total] | None:
-    """The likeliest reading, with two totals that differ. None if some reading may be right."""
-    faults = []
-    for size in (1, 2):
+    """The likeliest reading, with two totals that differ. None if some reading may be right.
+
+    Vectors are tried with one entry and with two, since a wrong power of the dimension is right at one.
+    """
+    vectors = any(len(declared.axes) > 1 for declared in model.data)
+    for size in (1, 2) if vectors else (1,):
+        faults = []
         for observed, count in _readings(model, density):
-            found = totals(density, observed, model.unknowns, definitions.constraints(model), size, count)
-            if not found:
-                continue
-            low, high = min(found, key=_value), max(found, key=_value)
-            if high.value - low.value <= TOLERANCE * high.value:
+            found = _totals(model, density, observed, size, count)
+            if (found is None and not _has_covariates(model, density, observed)) or (
+                found and _is_steady(found)
+            ):
                 break
-            faults.append((observed, low, high))
+            faults += [(observed, min(found, key=_value), max(found, key=_value))] if found else []
         else:
             if faults:
-                return faults[0]
-        faults.clear()
+                return max(faults, key=lambda fault: len(fault[0]))
     return None
+
+
+def _has_covariates(model: Model, density: Expr, data: Sequence[Declaration]) -> bool:
+    """Whether the total over one of these symbols is the same whatever the others are."""
+    for own in data if len(data) > 1 else ():
+        found = totals(density, [own], [other for other in data if other != own], (), 1)
+        if found and _is_steady(found):
+            return True
+    return False
+
+
+def _is_steady(found: Sequence[Total]) -> bool:
+    values = list(map(_value, found))
+    return max(values) - min(values) <= TOLERANCE * max(values)
 
 
 def _value(total: Total) -> float:
@@ -52,10 +84,13 @@ def _readings(model: Model, density: Expr) -> Iterator[tuple[Sequence[Declaratio
     used = {part.declaration for part in walk(density) if isinstance(part, Symbol)}
     data = [declared for declared in reversed(model.data) if declared in used] or list(model.data)
     subsets = (subset for size in range(1, len(data) + 1) for subset in combinations(data, size))
-    for observed, count in product(subsets, (None, 1, 3)):
-        counted = all(d.domain.integer for d in observed) and sum(len(d.axes) for d in observed) > 1
-        if count is None or counted:
-            yield observed, count
+    for observed in subsets:
+        if sum(len(declared.axes) for declared in observed) > 1:
+            if all(declared.domain.integer for declared in observed):
+                yield from ((observed, count) for count in (3, 1))
+            elif all(declared.domain.high == ONE for declared in observed):
+                yield observed, 1  # shares of a whole
+        yield observed, None
 
 
 def _message(model: Model, observed: Sequence[Declaration], low: Total, high: Total) -> str:

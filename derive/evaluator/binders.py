@@ -173,7 +173,7 @@ class Integrand:
     def over(self, entries: Sequence[tuple[Variable, Place]], env: Env, tolerance: Value) -> Value:
         """Over the declared set of each of these entries, one inside another."""
         intervals = (env[variable].interval(place) for variable, place in entries)
-        nodes = prod(len(each.members()) or (4 if tolerance > 1e-6 else 8) ** 2 * 3 for each in intervals)
+        nodes = prod(len(each.members()) or (40 if tolerance > calculus.ROUGH else 200) for each in intervals)
         env[METER].afford(nodes * self.weight)
         if any(variable.declaration.domain.symmetric for variable, _ in entries):
             raise Undefined("an integral over symmetric matrices")

@@ -13,10 +13,23 @@ from gmpy2 import mpfr, mpq
 
 from derive.errors import TooMuchWork
 from derive.evaluator.arithmetic import INFINITE, Undefined, Value, current_bits, epsilon, precision
-from derive.evaluator.matrices import entries
+from derive.evaluator.matrices import (
+    Matrix,
+    determinant,
+    diagonal,
+    entries,
+    from_rows,
+    inverse,
+    is_positive_definite,
+    transpose,
+)
 
 Function = Callable[[Value], Value]
 ROUGH = mpq(1, 10**12)
+
+
+class Diverges(Undefined):
+    """The terms of a sum or an integral do not die away."""
 
 
 def magnitude(value: Value) -> Value:
@@ -39,13 +52,13 @@ def slope(shifted: Function, wary: bool) -> Value:
 def series(terms: Iterable[Value], tolerance: Value = ROUGH) -> Value:
     """Σ of terms that die away."""
     total: Value = mpfr(0)
-    size, quiet = 0, 0
-    for term in islice(terms, 3000):
+    size, quiet, term = 0, 0, 0
+    for term in islice(terms, 3000 if tolerance <= ROUGH else 400):
         total, size = total + term, size + magnitude(term)
         quiet = quiet + 1 if magnitude(term) < size * tolerance**2 else 0
         if quiet == (8 if tolerance > ROUGH else 24):
             return total
-    raise Undefined("the series converges slowly or not at all")
+    raise Diverges() if magnitude(term) * 1000 > size else Undefined("the series converges too slowly")
 
 
 def limit(term: Function) -> Value:
@@ -62,15 +75,15 @@ def limit(term: Function) -> Value:
 
 
 @cache
-def _nodes(level: int, ends: int) -> list[tuple[Value, Value]]:
+def _nodes(level: int, ends: int, reach: float = 4.5) -> list[tuple[Value, Value]]:
     """The places and weights that halving the step adds to the double-exponential rule.
 
     By the number of finite `ends`, the rule is for ℝ, for (0, ∞) or for (0, 1).
     """
-    reach = 9 * 2**level // 2
+    last = int(reach * 2**level)
     nodes = []
     with precision():
-        for count in range(-reach, reach + 1):
+        for count in range(-last, last + 1):
             if level == 0 or count % 2:
                 t = mpfr(count) / 2**level
                 u, du = gmpy2.sinh(t), gmpy2.cosh(t)
@@ -97,14 +110,16 @@ def integral(function: Function, low: Value, high: Value, breaks: Sequence[Value
     """∫ of a function that is smooth between the breaks."""
     pieces = list(_pieces(low, high, breaks))
     total: Value = 0
-    size, edge, previous = 0, 0, None
+    size, previous, reach = 0, None, 4.5 if tolerance <= ROUGH else 3.5
     for level in range(8):
         for origin, scale, ends in pieces:
-            terms = [_term(function, origin + scale * x, abs(scale) * w) for x, w in _nodes(level, ends)]
+            terms = [
+                _term(function, origin + scale * x, abs(scale) * w) for x, w in _nodes(level, ends, reach)
+            ]
             total, size = sum(terms, total), size + sum(map(magnitude, terms))
             edge = max(magnitude(terms[0]), magnitude(terms[-1]))
             if level == 1 and edge > tolerance * size:
-                raise Undefined("the integral converges slowly or not at all")
+                raise Diverges() if 5 * edge > size else Undefined("the integral converges too slowly")
         estimate = total / mpq(2**level)
         if level > 1 + (tolerance <= ROUGH) and magnitude(estimate - previous) < tolerance * size / 2**level:
             return estimate
@@ -118,6 +133,29 @@ def _term(function: Function, place: Value, weight: Value) -> Value:
         return function(place) * weight
     except (gmpy2.UnderflowResultError, gmpy2.OverflowResultError):
         return 0
+
+
+def gaussian_integral(function: Callable[[Sequence[Value]], Value], dimension: int) -> Value:
+    """∫ over ℝⁿ in closed form, if the function's log is a quadratic c + gᵀx − ½xᵀHx. Otherwise None."""
+
+    def height(*axes: int) -> Value:
+        return gmpy2.log(function([axes.count(axis) for axis in range(dimension)]))
+
+    axes = range(dimension)
+    try:
+        c, ones = height(), list(map(height, axes))
+        h = from_rows([[ones[a] + ones[b] - height(a, b) - c for b in axes] for a in axes])
+        g = Matrix([ones[a] - c + h.rows()[a][a] / 2 for a in axes], dimension)
+        for place in (mpq(-7, 3), mpq(11, 2)):
+            x = Matrix([place + mpq(axis, 5) for axis in axes], dimension)
+            if abs(gmpy2.log(function(x.entries)) - c - transpose(x) * (g - h * x / 2)) > ROUGH:
+                return None
+    except ArithmeticError:
+        return None
+    if not is_positive_definite(h - ROUGH * diagonal([1] * dimension)):
+        raise Diverges
+    top = c + transpose(g) * inverse(h) * g / 2
+    return gmpy2.exp(top) * gmpy2.sqrt((2 * gmpy2.const_pi()) ** dimension / determinant(h))
 
 
 def peak(function: Function, low: Value, high: Value) -> Value:

@@ -68,7 +68,9 @@ class Compiler:
         code = self._translate(expr)
         kind = type(expr)
         if kind in _COSTLY or (kind is s.Mul and Trait.MATRIX in self.reads[start:]):
-            code = self._memoised(code, start, variable_of(expr.variable) if type(expr) is s.Integral else None)
+            code = self._memoised(
+                code, start, variable_of(expr.variable) if type(expr) is s.Integral else None
+            )
         return closures.disturbed(code) if self.wary else code
 
     def _translate(self, expr: s.Expr) -> Code:

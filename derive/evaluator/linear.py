@@ -15,7 +15,9 @@ Clearing = Callable[[Vector, Vector], Vector]  # of the unknowns and the errors 
 STEP = mpq(1, 32)
 
 
-def linear_root(residual: Residual, start: Vector, square: Callable[[Vector], Matrix] | None) -> Vector | None:
+def linear_root(
+    residual: Residual, start: Vector, square: Callable[[Vector], Matrix] | None
+) -> Vector | None:
     """`square` makes a matrix of the unknowns, if they are the entries of a symmetric one."""
     points = [start, *([*start[:n], x + STEP * (x or 1), *start[n + 1 :]] for n, x in enumerate(start))]
     try:
@@ -25,12 +27,16 @@ def linear_root(residual: Residual, start: Vector, square: Callable[[Vector], Ma
     for clear in _clearings(len(start), len(errors[0]), square):
         with suppress(ArithmeticError):
             root = _root_of_plane(points, list(map(clear, points, errors)))
-            if all(error == 0 or (type(error) is mpfr and abs(error) < epsilon(0.8)) for error in residual(root)):
+            if all(
+                error == 0 or (type(error) is mpfr and abs(error) < epsilon(0.8)) for error in residual(root)
+            ):
                 return root
     return None
 
 
-def _clearings(unknowns: int, equations: int, square: Callable[[Vector], Matrix] | None) -> Iterator[Clearing]:
+def _clearings(
+    unknowns: int, equations: int, square: Callable[[Vector], Matrix] | None
+) -> Iterator[Clearing]:
     """The slope of a log-likelihood has x, x² or x(1 − x) below the line, or a matrix's inverse beside it."""
     yield lambda x, errors: errors
     if unknowns == 1:
@@ -47,7 +53,10 @@ def _root_of_plane(points: Sequence[Vector], errors: Rows) -> Vector:
     changes = [list(map(sub, moved, errors[0])) for moved in errors[1:]]
     gram = [[dot(a, b) for b in changes] for a in changes]
     shares = solve(gram, [[dot(change, errors[0])] for change in changes])
-    root = [x - share * (points[n + 1][n] - x) for n, (x, (share,)) in enumerate(zip(points[0], shares, strict=True))]
+    root = [
+        x - share * (points[n + 1][n] - x)
+        for n, (x, (share,)) in enumerate(zip(points[0], shares, strict=True))
+    ]
     return list(map(_tidied, root))
 
 

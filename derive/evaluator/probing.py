@@ -40,6 +40,10 @@ def holds(claim: Relation, facts: Sequence[Relation] = ()) -> bool:
     return _probe(claim, facts, shrink=False).outcome == "held"
 
 
+def fails(claim: Relation, facts: Sequence[Relation] = ()) -> bool:
+    return _probe(claim, facts, shrink=False).outcome == "refuted"
+
+
 def satisfiable(facts: Sequence[Relation]) -> bool:
     """Whether a point was found that meets all the facts. False does not show that there is none."""
     try:
@@ -109,7 +113,11 @@ def _test_difference(claim: Relation, facts: Group) -> Finding:
         if search.witness is None or search.doubts or search.claim.rough:
             return Finding("untestable", "the sides could not be told apart")
         return Finding("refuted", "the sides are equal", describe(search.witness, search.claim))
-    if search.held or search.witness or satisfiable([*(fact.relation for fact in facts), search.claim.relation]):
+    if (
+        search.held
+        or search.witness
+        or satisfiable([*(fact.relation for fact in facts), search.claim.relation])
+    ):
         return Finding("untestable", "the sides differ at some points but not at all")
     return Finding("held", _HOLDS)
 

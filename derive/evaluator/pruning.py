@@ -29,14 +29,18 @@ def moving_part(expr: s.Expr, declared: s.Declaration) -> s.Expr:
         case s.Shorthand(_, _, meaning):
             return moving_part(meaning, declared)
         case s.BigOp("sum", index, body, conditions) if index.range.last != s.INFINITY:
-            return replace(expr, body=moving_part(body, declared), conditions=_own(expr, declared) + conditions)
+            return replace(
+                expr, body=moving_part(body, declared), conditions=_own(expr, declared) + conditions
+            )
     return expr
 
 
 def _own(total: s.BigOp, declared: s.Declaration) -> tuple[s.Relation, ...]:
     """If every use of the symbol has the summed index in one slot, only one term can move."""
     index, uses = total.index, _uses(total, declared)
-    rebound = any(isinstance(part, s.BigOp | s.Limit) and part.index.name == index.name for part in walk(total.body))
+    rebound = any(
+        isinstance(part, s.BigOp | s.Limit) and part.index.name == index.name for part in walk(total.body)
+    )
     slots = range(0 if rebound else len(declared.axes) - 2 * declared.domain.symmetric)
     return tuple(
         s.Relation("=", index, s.Index(slot_name(slot), index.range))

@@ -4,21 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 
 from derive.errors import TooMuchWork
 from derive.evaluator.arithmetic import Infeasible, Meter, precision
 from derive.evaluator.draws import Style
 from derive.evaluator.points import Layout, Point, Values
 from derive.evaluator.rules import Rule, find_rules
-from derive.evaluator.solving import settle, unmet
+from derive.evaluator.solving import is_sound, settle, unmet
 from derive.evaluator.statements import Statement
 from derive.evaluator.tables import Variable, World
 from derive.evaluator.worlds import Scale, Sizes, in_order, size_sets
 from derive.notation.syntax import Size
 
 Group = tuple[Statement, ...]  # facts that are linked by the variables that they share
-RULES_WORK = 80_000  # for the facts that rules meet, at one point
+CHECKING_WORK = 25_000  # for facts that are met with no search, at one point
 
 
 @dataclass(frozen=True)
@@ -59,16 +58,19 @@ def _solution(group: Group, world: World, effort: int) -> Solution:
     layout = _layout(group)
     equations = tuple(fact for fact in group if fact.sign == "=")
     bases = grouped(equations) if equations != group else ()
-    start = _joined([_solution(base, _restricted(world, base), effort * _is_hard(base)) for base in bases])
+    start = _joined([_solution(base, _restricted(world, base), effort) for base in bases])
     if start.chosen is None:
         return start
-    meter = Meter(effort if _is_hard(group) else RULES_WORK)
+    meter = Meter(max(effort, CHECKING_WORK))
     unchecked = [fact for fact in group if fact.sign != "="] if bases else group
     try:
         with precision():
             point: Point | None = Point(layout, world, meter, start.chosen, start.known)
-            if point and (not bases or unmet(point, unchecked)):
+            if point and unmet(point, unchecked):
+                meter.limit = meter.used + effort
                 point = settle(point, group)
+            elif point and not bases and not is_sound(point):
+                point = None
     except (ArithmeticError, TooMuchWork, Infeasible):
         point = None
     if point is None:
@@ -108,7 +110,7 @@ class Sampler:
         self.groups = [g for g in groups if any(not fact.unknowns.isdisjoint(variables) for fact in g)]
         self.others = [group for group in groups if group not in self.groups]
         self.facts = tuple(fact for group in self.groups for fact in group)
-        self.size_facts = [fact for fact in facts if not fact.unknowns]
+        self.size_facts = tuple(fact for fact in facts if not fact.unknowns)
         self.sizes = in_order([*sizes, *(n for f in (*self.facts, *self.size_facts) for n in f.sizes)])
         layouts = list(map(_layout, self.groups))
         self.layout = Layout(
@@ -121,18 +123,24 @@ class Sampler:
     def draw(self, scale: Scale, style: Style, seed: int, meter: Meter, effort: int) -> Point | None:
         """A point at this scale. If the facts cannot be met at one set of sizes, others are tried."""
         start = self.work
-        sets = size_sets(self.sizes, scale, seed, self.size_facts) if self.sizes or self.size_facts else [()] * 3
-        for attempt, sizes in enumerate(islice(sets, 3)):
+        sets = (
+            size_sets(self.sizes, scale, seed, self.size_facts) if self.sizes or self.size_facts else [()] * 3
+        )
+        for attempt, sizes in enumerate(sets):
             point = self.at(World(sizes, style, seed + 1000 * attempt), meter, effort)
-            if point or self.work - start > effort:
+            if point or self.work - start > effort // 3:
                 return point
         return None
 
-    def at(self, world: World, meter: Meter, effort: int = RULES_WORK) -> Point | None:
+    def at(self, world: World, meter: Meter, effort: int = 4 * CHECKING_WORK) -> Point | None:
         """`effort` limits the work of solving equations."""
-        solution = _joined([_solution(g, _restricted(world, g), effort * _is_hard(g)) for g in self.groups])
+        solution = _joined([_solution(g, _restricted(world, g), effort) for g in self.groups])
         self.work += solution.work
-        return None if solution.chosen is None else Point(self.layout, world, meter, solution.chosen, solution.known)
+        return (
+            None
+            if solution.chosen is None
+            else Point(self.layout, world, meter, solution.chosen, solution.known)
+        )
 
     @property
     def solves(self) -> bool:
@@ -145,9 +153,9 @@ class Sampler:
         for group in self.others:
             needed = in_order([size for fact in group for size in fact.sizes])
             if any(size.name in fixed for size in needed):
-                sets = (next(size_sets(needed, scale, 0, ())) for scale in list(Scale)[:4])
+                sets = (size_sets(needed, scale, 0, ())[0] for scale in list(Scale)[:4])
                 trials = (tuple((name, fixed.get(name, n)) for name, n in found) for found in sets)
                 worlds = (World(trial, Style.PLAIN, seed) for seed, trial in enumerate(trials))
-                if all(_solution(group, world, RULES_WORK * _is_hard(group)).chosen is None for world in worlds):
+                if all(_solution(group, world, 4 * CHECKING_WORK).chosen is None for world in worlds):
                     return False
         return True

@@ -13,7 +13,7 @@ from derive.evaluator.calculus import magnitude
 from derive.evaluator.comparing import Claim, Outcome, Violation
 from derive.evaluator.compiler import Trait
 from derive.evaluator.draws import Style
-from derive.evaluator.points import Point
+from derive.evaluator.points import Entry, Point
 from derive.evaluator.sampling import Group, Sampler
 from derive.evaluator.solving import redrawn, settle
 from derive.evaluator.statements import Instance
@@ -29,6 +29,8 @@ BASICS = (
     (Scale.SMALL, Style.WIDE),
     (Scale.LARGE, Style.PLAIN),
 )
+# Solving equations is dear and often fails at extreme sizes, so under such facts the order differs.
+WHEN_SOLVING = (BASICS[0], BASICS[0], *BASICS[2:5], BASICS[1], BASICS[5])
 # These follow in turn for an inequality, a piecewise claim, or one that is seldom defined.
 EXTRAS = (
     (Scale.FALLING, Style.UNIT),
@@ -42,11 +44,19 @@ EXTRAS = (
 )
 POINT_WORK = 500_000  # for one point
 LARGE_WORK = 20_000  # for one point at large sizes, once the claim has held at another
-EFFORTS = (150_000, 20_000, 4_000)  # for solving the facts at one point, by how many points have held
+EFFORTS = (150_000, 25_000, 2_500)  # for solving the facts at one point, until one has held, next, and later
 INSTANCES_WORK = 2_000  # at one point; past it, further values of the free indices are passed over
-ENOUGH = 20_000  # in all, once two points have held
+ENOUGH = 15_000  # in all, once two points have held
 HOPELESS = 600_000  # in all
-EXTRA_WORK = 8_000  # for the extras, and again for climbing
+EXTRA_WORK = 5_000  # for the extras, and again for climbing
+
+
+def _nudged(point: Point, entry: Entry, turn: int, random: Random) -> Point:
+    factor = 1 + mpq(random.choice((-1, 1)), 2 ** random.randint(1, 2 + turn // 6))
+    trial = point.moved({entry: point[entry] * factor})
+    if turn % 4 and trial.admits([entry]):
+        return trial
+    return redrawn(point, entry, random.choice((Style.PLAIN, Style.WIDE)), random)
 
 
 class Search:
@@ -54,7 +64,11 @@ class Search:
         self.claim = claim
         self.sampler = Sampler(claim.variables, claim.sizes, facts)
         equations = tuple(fact for fact in facts if fact.sign == "=" or not fact.unknowns)
-        self.loose = Sampler(claim.variables, self.sampler.sizes, equations) if equations != facts and claim.sign == "=" else None
+        self.loose = (
+            Sampler(claim.variables, self.sampler.sizes, equations)
+            if equations != facts and claim.sign == "="
+            else None
+        )
         self.held = 0  # points at which the claim was defined, and held
         self.sampled = self.tied = self.doubts = self.spent = 0
         self.too_large = False
@@ -69,8 +83,12 @@ class Search:
         for seed, (scale, style) in self._schedule():
             limit = {Scale.LARGE: LARGE_WORK, Scale.FAR: INSTANCES_WORK}.get(scale, POINT_WORK)
             style = Style.PLAIN if self.claim.rough else style
-            effort = EFFORTS[min(self.held, 2)]
-            if self.held and self.loose and self._settled_by(self.loose.draw(scale, style, seed, Meter(limit), effort)):
+            effort = EFFORTS[0 if not self.held else 1 if seed < 2 else 2]
+            if (
+                self.held
+                and self.loose
+                and self._settled_by(self.loose.draw(scale, style, seed, Meter(limit), effort))
+            ):
                 continue
             point = self.sampler.draw(scale, style, seed, Meter(limit), effort)
             if point and (violation := self._try(point)):
@@ -89,19 +107,21 @@ class Search:
         if not claim.variables and not claim.sizes:
             yield 0, BASICS[0]
             return
-        for seed, kind in sorted(enumerate(BASICS), key=lambda item: self.sampler.solves and item[0] == 1):
+        for seed, kind in enumerate(WHEN_SOLVING if self.sampler.solves else BASICS):
             if self._goes_on():
                 yield seed, kind
         rounds = 6 if claim.sign != "=" else 3 if Trait.PIECEWISE in claim.reads or self.sampler.solves else 0
         start = self.work
         for turn in range(4 if claim.rough else 6 * len(EXTRAS)):
-            searched = turn >= rounds * len(EXTRAS) or self.work - start > EXTRA_WORK // (1 + 2 * (claim.sign == "="))
+            searched = turn >= rounds * len(EXTRAS) or self.work - start > EXTRA_WORK // (
+                1 + 2 * (claim.sign == "=")
+            )
             if not self._goes_on() or (searched and self.held >= 3):
                 return
-            yield len(BASICS) + turn, EXTRAS[turn % len(EXTRAS)]
+            yield 8 + turn, EXTRAS[turn % len(EXTRAS)]
 
     def _goes_on(self) -> bool:
-        return self.work < (ENOUGH if self.held >= 2 else HOPELESS // 3 if self.held else HOPELESS)
+        return self.work < (ENOUGH if self.held >= 2 else HOPELESS // 10 if self.held else HOPELESS)
 
     def _try(self, point: Point, sampler: Sampler | None = None) -> Violation | None:
         self.sampled += 1
@@ -113,7 +133,11 @@ class Search:
                 if violation:
                     return violation
                 outcomes.append(outcome)
-                if point.meter.used > self._allowance(point) and len(outcomes) > 1 and outcome is Outcome.HOLDS:
+                if (
+                    point.meter.used > self._allowance(point)
+                    and len(outcomes) > 1
+                    and outcome is Outcome.HOLDS
+                ):
                     break
         except TooMuchWork:
             self.too_large = True
@@ -133,12 +157,16 @@ class Search:
         """How many terms of a sequence are tried."""
         return 5 if self.claim.variables and point.world.style is not Style.WIDE else 40
 
-    def _try_instance(self, claim: Claim, point: Point, instance: Instance, sampler: Sampler) -> tuple[Outcome, Violation | None]:
+    def _try_instance(
+        self, claim: Claim, point: Point, instance: Instance, sampler: Sampler
+    ) -> tuple[Outcome, Violation | None]:
         try:
             left, right = claim.sides(point.env | instance)
             excess = claim.excess(left, right)
             if claim.sign != "=" and claim is self.claim:
-                self._note_margin(divide(excess, magnitude(left) + magnitude(right) or 1), point, instance)
+                self._note_margin(
+                    divide(excess, min(magnitude(left), magnitude(right)) or 1), point, instance
+                )
             elif excess == 0:
                 self.witness = self.witness or Violation(point, instance, left, right)
                 return Outcome.HOLDS, None
@@ -152,30 +180,32 @@ class Search:
         return outcome, None
 
     def _note_margin(self, margin: Value, point: Point, instance: Instance) -> None:
-        if margin < -1e-30 and point.meter.used < 2000 and (not self.closest or margin > self.closest[0]):
+        if (
+            margin < -1e-30
+            and point.meter.used < EXTRA_WORK
+            and (not self.closest or margin > self.closest[0])
+        ):
             self.closest = margin, point, instance
 
     def _climb(self) -> Violation | None:
         """From where an inequality came closest to failing, change one entry at a time to come closer."""
-        random, meter = Random(0), Meter(EXTRA_WORK)
-        with suppress(TooMuchWork):
-            for turn in range(80):
-                assert self.closest
-                _, point, instance = self.closest
-                point = Point(point.layout, point.world, meter, point.chosen)
-                entries = point.entries_read(lambda env: self.claim.sides(env | instance))  # noqa: B023
-                if not entries:
-                    break
-                entry = random.choice(entries)
+        assert self.closest
+        random, meter, stalled = Random(0), Meter(EXTRA_WORK), 0
+        _, point, instance = self.closest
+        point = Point(point.layout, point.world, meter, point.chosen)
+        with suppress(TooMuchWork, Infeasible):
+            entries = point.entries_read(lambda env: self.claim.sides(env | instance))
+            for turn in range(50 if entries else 0):
+                best, stalled = self.closest, stalled + 1
                 with suppress(ArithmeticError):
-                    factor = 1 + mpq(random.choice((-1, 1)), 2 ** random.randint(1, 2 + turn // 10))
-                    trial = point.moved({entry: point[entry] * factor})
-                    if turn % 4 == 0 or not trial.admits([entry]):
-                        trial = redrawn(point, entry, random.choice((Style.PLAIN, Style.WIDE)), random)
-                    settled = settle(trial, self.sampler.facts)
-                    applies = settled and instance in self.claim.instances(settled.env, 40)
-                    if settled and applies and (violation := self._try_instance(self.claim, settled, instance, self.sampler)[1]):
-                        return violation
+                    trial = _nudged(point, random.choice(entries), turn, random)
+                    settled = settle(trial, self.sampler.facts) if self.sampler.facts else trial
+                    if settled and self.claim.applies(settled.env | instance):
+                        if violation := self._try_instance(self.claim, settled, instance, self.sampler)[1]:
+                            return violation
+                        point, stalled = (point, stalled) if self.closest is best else (settled, 0)
+                if stalled > 10 + len(entries):
+                    break
         return None
 
     def shrink(self, violation: Violation) -> Violation:

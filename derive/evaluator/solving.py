@@ -24,7 +24,7 @@ Demand = tuple[Statement, Instance]
 def settle(point: Point, facts: Sequence[Statement]) -> Point | None:
     """A point near this one that meets every fact. Each is met in turn, and then all at once."""
     if not unmet(point, facts):
-        return point if _is_sound(point) else None
+        return point if is_sound(point) else None
     if not unmet(point, [fact for fact in facts if not fact.rough]):
         return None
     random = Random(point.world.seed)
@@ -44,7 +44,7 @@ def settle(point: Point, facts: Sequence[Statement]) -> Point | None:
                 return None
             point = joint or point
         if not unmet(point, facts):
-            return point if _is_sound(point) else None
+            return point if is_sound(point) else None
     return None
 
 
@@ -53,7 +53,7 @@ def unmet(point: Point, facts: Sequence[Statement]) -> bool:
     return not all(fact.is_met(env | instance) for fact in facts for instance in fact.instances(env))
 
 
-def _is_sound(point: Point) -> bool:
+def is_sound(point: Point) -> bool:
     """Whether what was chosen, or given by rules, has stayed in its declared set."""
     for variable, rules in point.layout.rules.items():
         table = point.env[variable]

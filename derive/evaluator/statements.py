@@ -46,9 +46,9 @@ class Statement:
             ranges = [_shortened(span(env), terms) for span in self.spans.values()]
             numbers = _spread(prod(map(len, ranges)))
             found = (dict(zip(names, _digits(number, ranges), strict=True)) for number in numbers)
-        return (instance for instance in found if self._applies(env | instance)) if self.where else found
+        return (instance for instance in found if self.applies(env | instance)) if self.where else found
 
-    def _applies(self, env: Env) -> bool:
+    def applies(self, env: Env) -> bool:
         env[METER].spend(2)
         try:
             return not self.where or self.where(env)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import IntEnum
+from functools import lru_cache
+from itertools import islice
 from random import Random
 
 from derive.errors import TooMuchWork
@@ -30,8 +32,15 @@ def in_order(sizes: Sequence[Size]) -> tuple[Size, ...]:
     return tuple(sorted(by_name.values(), key=lambda size: (_FIRST.find(size.name) % 99, size.name)))
 
 
-def size_sets(sizes: Sequence[Size], scale: Scale, seed: int, facts: Sequence[Statement]) -> Iterator[Sizes]:
-    """Different sets of sizes at this scale that meet facts about sizes, the most fitting first."""
+@lru_cache(maxsize=4096)
+def size_sets(
+    sizes: tuple[Size, ...], scale: Scale, seed: int, facts: tuple[Statement, ...]
+) -> tuple[Sizes, ...]:
+    """A few different sets of sizes at this scale that meet facts about sizes, the most fitting first."""
+    return tuple(islice(_size_sets(sizes, scale, seed, facts), 3))
+
+
+def _size_sets(sizes: Sequence[Size], scale: Scale, seed: int, facts: Sequence[Statement]) -> Iterator[Sizes]:
     seen = set()
     for values in _candidates(sizes, scale, seed):
         chosen = {"#" + size.name: max(size.least, n) for size, n in zip(sizes, values, strict=True)}
