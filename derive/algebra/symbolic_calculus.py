@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import sympy
 
@@ -91,11 +92,11 @@ class _Differential:
             yield outer.xreplace({atom: self.bridge.atom(self.unknown)}) * self._delta(tree)
             return
         inner = self._of_atom(tree)
-        for term in (inner,) if inner.is_commutative else sympy.Add.make_args(inner):
-            product = sympy.factor_terms(outer) * term if outer.is_Add and outer.has(atom) else outer * term
-            if isinstance(tree, s.Call) and tree.function == "norm" and sympy.denom(product).has(atom):
+        inners = (inner,) if inner.is_commutative else sympy.Add.make_args(inner)
+        for factor, term in product(sympy.Add.make_args(outer) if outer.has(atom) else (outer,), inners):
+            if isinstance(tree, s.Call) and tree.function == "norm" and sympy.denom(factor * term).has(atom):
                 raise NotSmooth
-            yield product
+            yield factor * term
 
     def _delta(self, symbol: Symbol) -> Term:
         """∂θ_l/∂θ_k = [l = k]."""

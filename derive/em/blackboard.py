@@ -30,8 +30,8 @@ class Blackboard:
     def read(self, text: str) -> Expr:
         return parse_expression(text, self.context)
 
-    def declare(self, declaration: Declaration) -> None:
-        self.context = self.context.declare(declaration)
+    def declare(self, *declarations: Declaration) -> None:
+        self.context = self.context.declare(*declarations)
 
     def name(self, names: Iterable[str], value: Expr) -> Symbol:
         """A new symbol for a quantity, under the first name that is free."""

@@ -25,7 +25,7 @@ def derive_em(model: Model | str | Path, *, moments: bool = False, monotonicity:
     """
     model = load_model(model)
     board, objective = Blackboard(model), Objective(model)
-    start = Expectation(board, objective, ())
+    start = Expectation(board, objective)
     opening = (start.statement(), start.likelihood())
     bayes, closed = with_fewest_conditions((start.bayes(), start.responsibilities()))
     expected = start.expected_log_likelihood()
@@ -64,7 +64,7 @@ def _summary(model: Model, parts: Sequence[Maximisation]) -> Section:
 def _optional(model: Model, moments: bool, monotonicity: bool) -> list[Section]:
     sections = []
     if moments:
-        from derive.em.moments import moments as moments_section
+        from derive.em.moments import moments_section
 
         sections.append(moments_section(model))
     if monotonicity:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from derive.em import definitions
+from derive.em import definitions, normalisation
 from derive.em.blackboard import Blackboard, stated
 from derive.em.lettering import unused_name
 from derive.em.model import symbols_in
@@ -19,12 +19,13 @@ from derive.writeup import Chain, Prose, Section
 
 
 class Expectation:
-    def __init__(self, board: Blackboard, objective: Objective, covariates: tuple[Declaration, ...]) -> None:
+    def __init__(self, board: Blackboard, objective: Objective) -> None:
         self.board, self.objective, self.model = board, objective, board.model
         model, i, k = board.model, board.model.sample, board.model.component
         domain = s.Domain(k.range.first, k.range.last, integer=True)
         self.hidden = symbol(Declaration(unused_name(("z", "c", "h"), board.context), (i,), domain=domain))
         board.declare(self.hidden.declaration)
+        covariates = normalisation.covariates(model)
         self.point = [latex(Symbol(each, (i,))) for each in model.data if each not in covariates]
         self.covariates = [latex(Symbol(each, (i,))) for each in covariates]
         self.choice = [f"{latex(self.hidden)} = {k.name}"]

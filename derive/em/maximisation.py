@@ -32,6 +32,7 @@ class Maximisation:
         self.known: dict[Symbol, Relation] = {}
         self.results: dict[Symbol, Step] = {}
         self.maximum = False
+        board.declare(objective.share.declaration, objective.mass.declaration)
         self.moves = list(block.moves)
         self.function = self._lagrangian() if block.multipliers else definitions.objective_symbol(board.model)
         if len(block.approaches) > 1:

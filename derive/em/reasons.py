@@ -74,8 +74,8 @@ def moving(move: Move, before: Relation) -> str:
 
 def fixing(move: Move, settles: bool) -> str:
     """How a constraint gives its multiplier."""
-    fact = ". Each point's responsibilities add up to 1, so" if settles else ":"
-    return f"Put {maths(move.using)} into the constraint, and solve for {math(move.unknown)}{fact}"
+    fact = ", using that each point's responsibilities add up to 1:" if settles else ":"
+    return f"Put {maths(move.using)} into the constraint and solve for {math(move.unknown)}{fact}"
 
 
 def _dividing(move: Move, before: Relation) -> str:
