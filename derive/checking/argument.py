@@ -130,7 +130,10 @@ class Argument:
     def _continues_a_slip(self, link: Link, claim: Relation) -> bool:
         """The next line of a derivation must follow from the slip. Elsewhere, what was right stays right."""
         source = self.source_of(link)
-        direct = source and (link.statement.arrow or source.formula is link.formula)
+        next_row = (
+            source and source.formula is link.formula and symbols_of(claim) <= symbols_of(source.relation)
+        )
+        direct = source and (link.statement.arrow or next_row)
         return bool(direct) and all(claim != earlier.relation for earlier in self.equations)
 
     def _has_own_multiplier(self, answers: Answers, claim: Relation) -> bool:

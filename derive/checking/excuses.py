@@ -21,13 +21,15 @@ def follow_through(argument: Argument, chain: Chain, outcome: Outcome) -> Outcom
     for slipped in reversed(argument.slipped):
         if slipped is chain or not slipped.equal or slipped.head in (version.written.left, chain.head):
             continue
-        changed = [replace(one, relation=_with_value(one.relation, slipped)) for one in premises]
-        moved = any(new.relation != old.relation for new, old in zip(changed, premises, strict=True))
+        is_unknown = isinstance(slipped.head, Symbol) and slipped.head.declaration.definition is None
+        changed = [
+            replace(one, relation=_with_value(one.relation, slipped)) for one in premises if not is_unknown
+        ]
+        moved = any(new.relation != old.relation for new, old in zip(changed, premises, strict=False))
         for claim in _restatements(argument, version.claim, slipped):
             if claim == version.claim and not moved:
                 continue
-            grounds = [Ground(), Ground(tuple(changed))] if moved and not chain.subject else [Ground()]
-            grounds += [Ground(tuple(changed))] * (moved and bool(chain.subject))
+            grounds = [Ground(), Ground(tuple(changed))] if moved else [Ground()]
             found = trial([Version(version.written, claim, version.note)], grounds, argument.assumptions)
             if found.step.verdict.holds:
                 slips = tuple(sorted({*found.step.depends_on, *slipped.slips}))

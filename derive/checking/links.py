@@ -33,6 +33,7 @@ class Link:
     lead: str  # the words before the statement
     resumed: bool
     before_arrow: bool  # the next statement is drawn from this one by ⇒ or ⇔
+    backwards: bool  # it stands on either side of ⇐
     follows: int  # the chain before its own in the line of argument
 
     @property
@@ -139,6 +140,8 @@ def links_of(document: Document, context: Context, *, grading: bool) -> Iterator
     stated = [item for item in items if isinstance(item, _Passage) and item.statement.signs]
     follows = _predecessors(stated)
     before_arrows = {follows[one.chain] for one in stated if one.statement.arrow in ARROWS}
+    after_implied = {one.chain for one in stated if one.statement.arrow == "implied"}
+    backwards = after_implied | {follows[chain] for chain in after_implied}
     for item in items:
         if not isinstance(item, _Passage):
             yield item
@@ -162,6 +165,7 @@ def links_of(document: Document, context: Context, *, grading: bool) -> Iterator
                 item.lead,
                 resumed,
                 before_arrow,
+                item.chain in backwards,
                 follows[item.chain],
             )
 

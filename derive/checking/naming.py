@@ -11,12 +11,12 @@ from derive.checking.links import Link
 from derive.checking.marks import drop_marks
 from derive.checking.symbols import symbols_of, written_symbols
 from derive.evaluator.probing import holds
-from derive.notation.building import equation, symbol
+from derive.notation.building import equation, symbol, total
 from derive.notation.context import Context
 from derive.notation.errors import NotationError, UndeclaredSymbol
 from derive.notation.reading import read_definition, read_side
 from derive.notation.statements import Side
-from derive.notation.syntax import Declaration, Relation, Symbol
+from derive.notation.syntax import ONE, Declaration, Relation, Symbol
 from derive.notation.tokens import Token, texts, unwrap
 from derive.proof.judge import assume
 from derive.proof.verdicts import Step, Verdict
@@ -110,15 +110,17 @@ class Names:
         return replace(step, claim=claim)
 
     def _as_responsibility(self, link: Link, declared: Declaration) -> Declaration | None:
+        """The symbol as another name for it, if the words say so or it shares a point among the components."""
         own = self.answers and self.answers.as_responsibility(declared)
         if not (self.answers and own):
             return None
-        same = equation(symbol(own), symbol(declared))
-        return (
-            own
-            if prose.names_a_responsibility(link.lead) or holds(same, [self.answers.responsibility])
-            else None
+        k = next(index for index in declared.indices if index.range == self.answers.model.component.range)
+        value = symbol(declared)
+        is_a_posterior = self.answers.has_parameters(equation(value)) and holds(
+            equation(total(k, value), ONE)
         )
+        is_named = prose.names_a_responsibility(link.lead) or holds(equation(symbol(own), value))
+        return own if is_named or is_a_posterior else None
 
 
 def _definition(

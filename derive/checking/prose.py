@@ -8,6 +8,7 @@ class Mood(Enum):
     CLAIMED = "is claimed"
     POSED = "poses a problem"
     SUPPOSED = "is a supposition"
+    STARTED = "gives a starting value"
     DENIED = "is said to be false"
 
 
@@ -28,21 +29,20 @@ _POSES = _words(
 _DENIES = _words(r"\b(?:not true|is false|is wrong|not the case|not follow|not imply|not have|cannot say)\b")
 _SUPPOSES = _words(
     r"\b(?:(?:suppos|assum)(?:e|ing)(?: that)?|if|iff|when(?:ever)?|unless|until|whether|provided(?: that)?"
-    r"|subject to|s\.t\.|such that|(?:constraint|condition|case)s?(?: that| where| of)?)"
-    r"(?:[\s,:]|§|\band\b|\bor\b)*$"
-    r"|\b(?:initiali[sz]|start(?:ing)? (?:with|from|at))"
+    r"|subject to|s\.t\.|such that)(?:[\s,:]|§|\band\b|\bor\b)*$"
 )
-_SUPPOSES_INLINE = _words(
-    r"\b(?:for(?: all| each| every| any| some)?|with|at|given|let|take|taking|choose|e\.g\.|say)"
-    r"(?:[\s,]|§|\band\b|\bor\b)*$"
+_MAY_SUPPOSE = _words(
+    r"\b(?:for(?: all| each| every| any| some)?|with|at|given|let|take|taking|choose|e\.g\.|say"
+    r"|(?:constraint|condition|case)s?(?: that| where| of)?)(?:\s|§\s*(?:,|and\b|or\b))*$"
 )
+_STARTS = _words(r"\binitiali[sz]|\bstart(?:ing)? (?:with|from|at) *$|\b(?:initial|starting) (?:value|guess)")
 _CONCLUDES = _words(
     r"\b(?:so|thus|hence|therefore|then|gives?|giving|gets?|obtain|yields?|yielding|finds?|have|leads?|impl(?:y|ies)"
     r"|solv\w+|rearrang\w+|multipl(?:y|ying)|divid\w+|follows|answer|result|is)\b"
 )
 _SETS_TO_ZERO = _words(
     r"\b(?:set|setting|equat\w+|put|putting|equals?|let|letting|make|making)\b.{0,120}?(?:\bzero\b|\b0\b)"
-    r"|\bvanish|\bstationar|first.order condition"
+    r"|\bzero (?:when|if|at|for)\b|\bvanish|\bstationar|first.order condition"
 )
 _DEFINES = _words(
     r"\b(?:let|letting|define[sd]?|defining|where|denot\w+|writ(?:e|ing)|with|recall)\b[^.]{0,40}$"
@@ -55,13 +55,17 @@ def last_sentence(prose: str) -> str:
     return " ".join(_SENTENCE_END.split(words)[-1].split())
 
 
-def mood(prose: str, *, display: bool) -> Mood:
+def mood(prose: str, *, slight: bool) -> Mood:
+    """Before a `slight` formula, such as $y_i = 0$, words like "for" and "with" are enough to suppose it."""
     sentence = last_sentence(prose)
     if _DENIES.search(sentence):
         return Mood.DENIED
     if _POSES.search(sentence):
         return Mood.POSED
-    if _SUPPOSES.search(sentence) or (not display and _SUPPOSES_INLINE.search(sentence)):
+    if _STARTS.search(sentence):
+        return Mood.STARTED
+    supposes = _SUPPOSES.search(sentence) or (slight and _MAY_SUPPOSE.search(sentence))
+    if supposes and not sets_to_zero(prose[-60:]):
         return Mood.SUPPOSED
     return Mood.CLAIMED
 

@@ -10,14 +10,20 @@ from derive.notation.context import Context
 _PLAIN = re.compile(r"[A-Za-z]'*(?: ?[-+] ?\d+)?|[-+]?[\d.]+|\\infty")
 _FIGURE = re.compile(r"[-+]?[\d./]+|[a-z]")
 _CONDITION_FOLLOWS = re.compile(r"(?:\$|\\\))\s+(?:if|when|iff|otherwise|unless|only)\b")
+_IS_WORKED_OUT = re.compile(r"\\(?:sum|prod|frac|log|ln|exp)|\^")
 _OPERATES = re.compile(r"[-+^]|\\(?:sum|prod|frac|partial|nabla|sqrt|log|ln)")
 
 
-def mood_of(link: Link, lead: str) -> Mood:
+def mood_of(link: Link, lead: str, *, gives_a_parameter: bool = False) -> Mood:
     """What the sentence does with the link's chain, given the words before that chain."""
     if link.statement.arrow:
         return Mood.CLAIMED
-    mood = prose.mood(lead, display=link.formula.display)
+    slight = not link.formula.display and not _IS_WORKED_OUT.search(link.latex)
+    mood = prose.mood(lead, slight=slight)
+    if (mood == Mood.SUPPOSED and gives_a_parameter and not slight) or (
+        mood == Mood.STARTED and "sum" in link.latex
+    ):
+        return Mood.CLAIMED
     if mood == Mood.CLAIMED and (_names_a_case(link) or _has_a_condition_after_it(link)):
         mood = Mood.SUPPOSED
     return Mood.CLAIMED if mood == Mood.SUPPOSED and link.before_arrow else mood

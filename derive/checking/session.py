@@ -92,7 +92,7 @@ class Session:
         versions = versions_of(link, chain, self.argument, self.context)
         if not versions:
             return Step("", Verdict.UNDECIDED, "nothing says how near is meant, or what varies")
-        mood = mood_of(link, chain.lead)
+        mood = mood_of(link, chain.lead, gives_a_parameter=bool(chain.subject))
         if mood == Mood.CLAIMED or (mood == Mood.SUPPOSED and derivatives_in(versions[0].claim)):
             return self.claimed(link, chain, versions)
         return self.mentioned(link, chain, versions, mood)
@@ -157,7 +157,7 @@ class Session:
         if followed := excuses.follow_through(self.argument, chain, outcome):
             chain.slips += followed.step.depends_on
             return followed
-        step = excuses.doubt(self.argument, outcome)
+        step = None if chain.subject else excuses.doubt(self.argument, outcome)
         if any(is_hidden(d, self.context) for d in symbols_of(outcome.version.claim)) and chain.subject:
             step = excuses.undecided(outcome.step, "it is in the hidden components, which no update can use")
         if link.objectives:
@@ -167,7 +167,7 @@ class Session:
                 excuses.undecided(outcome.step, "it may follow from the line before, which was not judged"),
                 True,
             )
-        if link.statement.arrow == "implied":
+        if link.backwards:
             step = excuses.undecided(outcome.step, "⇐ is not checked; write the lines in the other order")
         subject = self.answers and self.answers.subject(outcome.version.written)
         if self.answers and subject and not self.answers.knows(unmarked(subject.declaration)):

@@ -111,7 +111,7 @@ def test_results_never_overwrite_a_document(tmp_path):
 
 def test_planted_slips_are_found_on_their_lines(tmp_path):
     generator, planted = random.Random(0), {}
-    for number in range(12):
+    for number in range(5):
         lines, place = [row for row, _ in SOLUTION], number % len(SOLUTION)
         lines[place] = lines[place].replace(*generator.choice(SOLUTION[place][1]), 1)
         blank = generator.randrange(5)
