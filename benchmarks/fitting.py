@@ -126,7 +126,7 @@ def side_by_side(work: Workload) -> tuple[Row, float]:
     mine = work.ours(X, start, 3)
     ours = for_each_step(work.ours, X, start, 4 * work.steps)
     if work.peer is pomegranate and not find_spec("pomegranate"):
-        return Row(f"{work.label()}, a step", ours, note="install the `benchmarks` extra for the peer"), ours
+        return Row(f"{work.label()}, a step", ours, note="install the `bench` extra for the peer"), ours
     gap = max(
         abs(mine[name] - value).max() / abs(value).max() for name, value in work.peer(X, start, 3).items()
     )
