@@ -5,13 +5,13 @@ reading of it is tried, and it is refused only if some reading has a total and n
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from derive.em import definitions
 from derive.em.model import Model
 from derive.errors import InputError
 from derive.evaluator.totals import Total, totals
-from derive.notation.syntax import ONE, Declaration, Expr, Symbol
+from derive.notation.syntax import ONE, Declaration, Expr, Relation, Symbol
 from derive.notation.text import latex_to_unicode, unicode
 from derive.notation.trees import walk
 
@@ -20,7 +20,7 @@ TOLERANCE = 5e-3
 
 def check_normalised(model: Model) -> None:
     for density in model.densities:
-        if fault := _fault(model, density):
+        if not _has_atom(model, density) and (fault := _fault(model, density)):
             raise InputError(_message(model, *fault))
 
 
@@ -32,6 +32,13 @@ def covariates(model: Model) -> tuple[Declaration, ...]:
         if found and all(abs(total.value - 1) < TOLERANCE for total in found):
             return tuple(declared for declared in model.data if declared not in observed)
     return ()
+
+
+def _has_atom(model: Model, density: Expr) -> bool:
+    """A hurdle model gives one value of a continuous observation a mass, which no integral sees."""
+    tests = (part for part in walk(density) if isinstance(part, Relation) and part.sign in ("=", "!="))
+    tested = (part.declaration for test in tests for part in walk(test) if isinstance(part, Symbol))
+    return any(declared in model.data and not declared.domain.integer for declared in tested)
 
 
 def _totals(
@@ -65,7 +72,7 @@ def _has_covariates(model: Model, density: Expr, data: Sequence[Declaration]) ->
     """Whether the total over one of these symbols is the same whatever the others are."""
     for own in data if len(data) > 1 else ():
         found = totals(density, [own], [other for other in data if other != own], (), 1)
-        if found and _is_steady(found):
+        if found and _is_steady(found) and all(a.point != b.point for a, b in pairwise(found)):
             return True
     return False
 

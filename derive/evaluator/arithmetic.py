@@ -14,7 +14,7 @@ from derive.errors import TooMuchWork
 
 Value = Any
 BITS = 192
-LONGEST = 1024  # bits in a rational, past which a float takes its place
+LONGEST = 512  # bits in a rational, past which a float takes its place
 INFINITE = mpfr("inf")
 
 
@@ -69,7 +69,7 @@ def whole(value: Value) -> int:
     if type(value) is int:
         return value
     nearest = _snapped(value)
-    if type(nearest) is mpfr or nearest.denominator != 1:
+    if type(nearest) not in (int, mpq) or nearest.denominator != 1:
         raise Undefined("not a whole number")
     return int(nearest)
 

@@ -11,6 +11,7 @@ from derive.evaluator.arithmetic import BITS, Value, epsilon, precision
 from derive.evaluator.calculus import ROUGH
 from derive.evaluator.closures import pairs
 from derive.evaluator.compiler import Trait
+from derive.evaluator.draws import Style
 from derive.evaluator.matrices import Matrix
 from derive.evaluator.points import Point
 from derive.evaluator.sampling import Sampler
@@ -40,8 +41,9 @@ class Violation:
 class Claim(Statement):
     """A relation whose sign is =, <, ≤, > or ≥."""
 
-    def __init__(self, relation: Relation) -> None:
+    def __init__(self, relation: Relation, hasty: bool = False) -> None:
         super().__init__(relation)
+        self.hasty = hasty  # a wide gap at moderate values is taken on trust
         self.strict = self.sign in ("<", ">")
 
     @cached_property
@@ -58,7 +60,7 @@ class Claim(Statement):
             return self
         indices = tuple(Index(name, axis) for name, axis in zip(_ENTRY_NAMES, axes, strict=False))
         left, right = (side if side == ZERO else Entry(side, indices) for side in sides)
-        return Claim(replace(relation, left=left, right=right))
+        return Claim(replace(relation, left=left, right=right), self.hasty)
 
     def excess(self, left: Value, right: Value) -> Value:
         """By how much the worst entry misses. Differences within rounding count as a float 0."""
@@ -82,6 +84,9 @@ class Claim(Statement):
             return Outcome.TIED if type(excess) is mpfr else Outcome.FAILS
         if excess <= 0:
             return Outcome.HOLDS
+        exact = type(excess) is not mpfr and not any(point.chosen.values())
+        if exact or (self.hasty and point.world.style is Style.PLAIN and excess > 1e-6):
+            return Outcome.FAILS
         if self.rough:
             return Outcome.FAILS if excess > 1e-5 else Outcome.UNCLEAR
         for bits in (2 * BITS, 4 * BITS):

@@ -69,7 +69,7 @@ def _probe(relation: Relation, facts: Sequence[Relation], shrink: bool) -> Findi
                 return Finding("untestable", "it does not say exactly what it claims")
             if relation.sign == "!=":
                 return _test_difference(relation, _compile(facts))
-            return _test(Search(Claim(relation), _compile(facts)), shrink)
+            return _test(Search(Claim(relation, hasty=not shrink), _compile(facts)), shrink)
     except _UNWORKABLE as error:
         known = isinstance(error, Undefined | TooMuchWork)
         return Finding("untestable", str(error) if known else "it cannot be evaluated")

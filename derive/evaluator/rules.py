@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from derive.errors import TooMuchWork
 from derive.evaluator.arithmetic import Infeasible, OutOfRange, Undefined, Value, bounded, divide, whole
 from derive.evaluator.closures import memoised, positions
 from derive.evaluator.compiler import Compiler, variable_of
@@ -11,6 +12,8 @@ from derive.evaluator.statements import HORIZON, Statement
 from derive.evaluator.tables import METER, Code, Drawn, Env, Place, Variable, World
 from derive.notation import syntax as s
 from derive.notation.trees import free_indices
+
+DEEPEST = 12
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Ruled(Drawn):
             raise OutOfRange(place)
         if place in self.pending:
             raise Undefined("a value is given in terms of itself")
+        if len(self.pending) > DEEPEST:
+            raise TooMuchWork("a recurrence runs too deep")
         self.pending.add(place)
         try:
             value = self._by_rule(place)
@@ -144,7 +149,7 @@ def _assignment(equation: s.Relation) -> Rule | None:
 
 
 def _normalisation(equation: s.Relation) -> Rule | None:
-    """Σ_k p_k = c, by p_k = c·q_k / Σ_l q_l with q in the same set."""
+    """Σ_k p_k = c, by p_k = c·q_k / Σ_l q_l with q in the same set; real numbers are shifted instead."""
     indices, body = [], equation.left
     while isinstance(body, s.BigOp) and body.operator == "sum" and not body.conditions:
         indices.append(body.index)
@@ -153,13 +158,18 @@ def _normalisation(equation: s.Relation) -> Rule | None:
         return None
     declared = body.declaration
     taken = free_indices(equation).keys() & {index.name for index in indices}
-    if declared.domain.integer or declared.domain.low != s.ZERO or taken:
+    signed = declared.domain == s.Domain()
+    if declared.domain.integer or not (signed or declared.domain.low == s.ZERO) or taken:
         return None
     weights = replace(declared, mark=declared.mark + "unscaled")
-    total: s.Expr = s.Symbol(weights, body.indices)
+    weight = s.Symbol(weights, body.indices)
+    total: s.Expr = weight
+    count: s.Expr = s.ONE
     for index in indices:
-        total = s.BigOp("sum", index, total)
-    share = s.Div(s.Mul((equation.right, s.Symbol(weights, body.indices))), total)
+        total, count = s.BigOp("sum", index, total), s.BigOp("sum", index, count)
+    share: s.Expr = s.Div(s.Mul((equation.right, weight)), total)
+    if signed:
+        share = s.Add((weight, s.Div(s.Add((equation.right, s.Neg(total))), count)))
     lonely = declared.domain.high_open and declared.domain.high == equation.right
 
     def value(compiler: Compiler) -> Code:

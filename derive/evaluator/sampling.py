@@ -105,7 +105,7 @@ class Sampler:
     """Draws points for some variables and sizes, under the facts that bear on them."""
 
     def __init__(self, variables: Iterable[Variable], sizes: Sequence[Size], facts: Group) -> None:
-        variables = tuple(variables)
+        variables = (*variables, *(v for fact in facts if not fact.unknowns for v in fact.variables))
         groups = [group for group in grouped(facts) if group[0].unknowns]
         self.groups = [g for g in groups if any(not fact.unknowns.isdisjoint(variables) for fact in g)]
         self.others = [group for group in groups if group not in self.groups]

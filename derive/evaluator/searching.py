@@ -83,6 +83,8 @@ class Search:
         for seed, (scale, style) in self._schedule():
             limit = {Scale.LARGE: LARGE_WORK, Scale.FAR: INSTANCES_WORK}.get(scale, POINT_WORK)
             style = Style.PLAIN if self.claim.rough else style
+            if self.held == 1 and self.work > ENOUGH and scale is Scale.FALLING:
+                continue
             effort = EFFORTS[0 if not self.held else 1 if seed < 2 else 2]
             if (
                 self.held
@@ -128,7 +130,7 @@ class Search:
         outcomes = []
         claim = self.claim.by_entry if self.held and point.world.style is Style.PLAIN else self.claim
         try:
-            for instance in claim.instances(point.env, self._terms(point)):
+            for instance in claim.scattered(point.env, self._terms(point)):
                 outcome, violation = self._try_instance(claim, point, instance, sampler or self.sampler)
                 if violation:
                     return violation

@@ -161,8 +161,6 @@ def _linear_root(point: Point, demand: Demand, unknowns: Sequence[Entry]) -> lis
         table = at(values)[variable]
         return table.shaped(place[:-2], table.__getitem__)
 
-    if not unknowns:
-        return None
     variable, place = unknowns[0]
     start = [point[entry] for entry in unknowns]
     symmetric = variable.declaration.domain.symmetric
@@ -184,7 +182,7 @@ def _blocks(
                     blocks.setdefault((variable, slots), []).append((variable, place))
     found = [list(dict.fromkeys(b)) for b in blocks.values() if not _is_discrete(b[0])]
     if not instance and not found:
-        return [[entry for entry in entries if not _is_discrete(entry)]]
+        return [block] if (block := [entry for entry in entries if not _is_discrete(entry)]) else []
     random.shuffle(found)
     count = len(fact.differences(point.env | instance)) if _shortfall(point, demand) is not None else 1
     found = [block for block in found if 2 * len(block) > count]

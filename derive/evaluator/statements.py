@@ -14,7 +14,7 @@ from derive.evaluator.tables import ENDLESS, METER, Code, Env, Variable
 from derive.notation.syntax import Relation, Size
 
 Instance = dict[str, int]  # a value for each free index
-HORIZON = 12  # facts about an infinite sequence are met up to this term, and no later one is read
+HORIZON = 6  # facts about an infinite sequence are met up to this term, and no later one is read
 
 
 class Statement:
@@ -33,19 +33,20 @@ class Statement:
         self.sizes = tuple(key for key in reads if type(key) is Size)
         self.unknowns = frozenset(v for v in self.variables if v.declaration.definition is None)
 
-    def instances(self, env: Env, terms: int = HORIZON + 1) -> Iterator[Instance]:
-        """Each value of the free indices that meets the conditions; of an infinite range, the first `terms`.
+    def instances(self, env: Env) -> Iterator[Instance]:
+        """Each value of the free indices that meets the conditions, in order, up to the horizon."""
+        found = _assignments(list(self.spans.items()), env, {}, HORIZON + 1)
+        return (instance for instance in found if self.applies(env | instance)) if self.where else found
 
-        The last comes first, then the first, and any first few lie far apart.
-        """
-        names = list(self.spans)
+    def scattered(self, env: Env, terms: int) -> Iterator[Instance]:
+        """The same up to so many terms, but the last first, then the first, and any first few far apart."""
         if self.ragged:
             listed = list(_assignments(list(self.spans.items()), env, {}, terms))
             found = (listed[number] for number in _spread(len(listed)))
         else:
             ranges = [_shortened(span(env), terms) for span in self.spans.values()]
             numbers = _spread(prod(map(len, ranges)))
-            found = (dict(zip(names, _digits(number, ranges), strict=True)) for number in numbers)
+            found = (dict(zip(self.spans, _digits(number, ranges), strict=True)) for number in numbers)
         return (instance for instance in found if self.applies(env | instance)) if self.where else found
 
     def applies(self, env: Env) -> bool:

@@ -17,7 +17,7 @@ from derive.evaluator.tables import Env, World
 from derive.notation import syntax as s
 
 WORK = 150_000  # for one total
-POINTS = 2
+POINTS = 3
 TOLERANCE = 2e-3  # between two levels of quadrature, each of which has about twice the digits of the last
 
 

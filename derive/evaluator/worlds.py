@@ -10,7 +10,7 @@ from random import Random
 from derive.errors import TooMuchWork
 from derive.evaluator.arithmetic import Meter, whole
 from derive.evaluator.statements import Statement
-from derive.evaluator.tables import MEMO, METER
+from derive.evaluator.tables import MEMO, METER, Env, Shifts
 from derive.notation.syntax import Size
 
 Sizes = tuple[tuple[str, int], ...]
@@ -75,15 +75,20 @@ def _candidates(sizes: Sequence[Size], scale: Scale, seed: int) -> Iterator[list
 
 def _adjust(chosen: dict[str, int], facts: Sequence[Statement], sizes: Sequence[Size]) -> bool:
     """Give a size the value that an equation sets for it, and say whether all the facts are then met."""
-    extras = {METER: Meter(2000), MEMO: {}}
+
+    def scope() -> Env:
+        env: Env = {METER: Meter(2000), MEMO: {}, **chosen}
+        env |= {variable: Shifts(variable, env) for fact in facts for variable in fact.variables}
+        return env
+
     with suppress(ArithmeticError, TooMuchWork):
         for fact in facts:
             relation = fact.relation
             for target, value in ((relation.left, fact.right), (relation.right, fact.left)):
                 if fact.sign == "=" and isinstance(target, Size) and not fact.spans and not fact.where:
-                    chosen["#" + target.name] = whole(value(chosen | extras))
+                    chosen["#" + target.name] = whole(value(scope()))
                     break
-        env = chosen | extras
+        env = scope()
         met = all(fact.is_met(env | instance) for fact in facts for instance in fact.instances(env))
         return met and all(chosen["#" + size.name] >= size.least for size in sizes)
     return False
