@@ -193,7 +193,7 @@ def define(left: Tokens, right: Tokens, context: Context, end: int) -> Declarati
         return None
     body = _read_body(right, context, {spell(part) for part in _parameters(parts[1])}, end)
     free, scripts = free_indices(body), left[: len(left) - len(parts[1])]
-    own = {*texts(list(walk_tokens(scripts))), *map(spell, entries + _parameters(parts[1]))}
+    own = {*texts(list(walk_tokens(scripts))), *map(spell, [*entries, *_parameters(parts[1])])}
 
     def index_named(name: str) -> Index | None:
         """The k of L(π_k, λ) is no index of L unless the right side depends on it."""

@@ -13,6 +13,7 @@ from derive.notation.document import Document
 from derive.notation.drafting_survey import Name, Survey, Use
 from derive.notation.errors import NotationError
 from derive.notation.forms import subscript
+from derive.notation.grammar.calls import OBJECTIVES
 from derive.notation.parser import Statement, parse_relation, parse_statements
 from derive.notation.printer import latex
 from derive.notation.shapes import length
@@ -103,8 +104,8 @@ def _add_indices(result: Draft, survey: Survey) -> None:
         _add_index(result, letter, span, "from the limits of a sum")
     for use in survey.uses.values():
         for slot in use.slots:
-            letter = _commonest(slot)
-            if not result.context.index(letter) and letter not in result.context.sizes:
+            letter = _commonest(+slot)
+            if letter and not result.context.index(letter) and letter not in result.context.sizes:
                 shared = next((spans[other] for other in slot if spans.get(other)), "")
                 size = _USUAL_SIZES.get(letter, letter.strip("\\").upper()[0])
                 _add_index(result, letter, shared or size, "guess: no sum gives its limits")
@@ -121,24 +122,36 @@ def _add_index(result: Draft, letter: str, span: str, reason: str) -> None:
 
 
 def _add_symbols(result: Draft, survey: Survey, counts: set[str]) -> None:
-    """A symbol that the document defines is left to it, and so is x_i where there is an x_ij."""
     for name, use in sorted(survey.uses.items(), key=lambda entry: -entry[0][1])[:MAX_SYMBOLS]:
-        letter, arity = name
-        context = result.context
-        is_whole = any((letter, arity + more) in survey.uses for more in (1, 2)) and letter != r"\lambda"
-        is_stated = any(
-            d.name == letter and len(d.indices) <= arity <= len(d.axes) for d in context.declarations
+        context, (base, _, literal) = result.context, name[0].partition("_")
+        is_defined = (
+            use.opens_definition
+            or (name[0] in counts and name[1] == 1)
+            or (base in OBJECTIVES and not name[1])
         )
-        is_plain = not arity and (
-            letter in context.sizes or context.index(letter) or letter in ("C", r"\theta")
-        )
-        if is_whole or is_stated or is_plain or use.opens_definition or (letter in counts and arity == 1):
-            continue
-        letters = [next((i for i, _ in slot.most_common() if context.index(i)), "?") for slot in use.slots]
-        base, _, literal = letter.partition("_")
-        symbol = base + subscript([literal.strip("{}")] * bool(literal) + letters)
-        members, reason = _guess_set(name, use, _dimension(context))
-        result.add("symbols", rf"{symbol} \in {members}", f"guess: {reason}", Context.declare)
+        if not (is_defined or _is_covered(name, survey, context)):
+            letters = [
+                next((i for i, _ in slot.most_common() if context.index(i)), "?") for slot in use.slots
+            ]
+            symbol = base + subscript([literal.strip("{}")] * bool(literal) + letters)
+            members, reason = _guess_set(name, use, _dimension(context))
+            result.add("symbols", rf"{symbol} \in {members}", f"guess: {reason}", Context.declare)
+
+
+def _is_covered(name: Name, survey: Survey, context: Context) -> bool:
+    """Whether it is read with no declaration of its own, as x_i and x_1 are where there is an x_ij."""
+    letter, arity = name
+    base, _, literal = letter.partition("_")
+    if not arity and (
+        letter in context.sizes or context.index(letter) or letter in ("C", r"\theta", r"\Theta")
+    ):
+        return True
+    if any(d.name == letter and len(d.indices) <= arity <= len(d.axes) for d in context.declarations):
+        return True
+    is_instance = not literal or literal in context.sizes or (literal.isdigit() and literal != "0")
+    return (
+        is_instance and letter != r"\lambda" and any((base, arity + more) in survey.uses for more in (1, 2))
+    )
 
 
 def _dimension(context: Context) -> str:
@@ -161,7 +174,7 @@ def _guess_set(name: Name, use: Use, size: str) -> tuple[str, str]:
         return "(0, 1)", "a mixture weight"
     if "positive" in use.traits or letter == r"\sigma":
         return r"(0, \infty)", "a deviation" if letter == r"\sigma" else "positive, since its log is taken"
-    return r"\mathbb{R}", "any real number; narrow it if it is positive or 0 or 1"
+    return r"\mathbb{R}", "any real number"
 
 
 def _is_normalisation(text: str, context: Context) -> bool:

@@ -82,13 +82,13 @@ class Survey:
         indices += [item for item in lower if _is_index_letter(item[0] if item else NOTHING)]
         name = letter + subscript([spell(item) for item in lower if item not in indices])
         is_list = is_group(following, "([") and any(token.text in SEPARATORS for token in following.inner)
-        is_applied = is_group(following, "([") and (letter in _APPLIED or is_density(letter)) and not lower
+        is_applied = is_group(following, "([") and (letter in _APPLIED or is_density(letter)) and not indices
         if is_list or is_applied or letter.startswith(r"\mathbb") or (not indices and name in _NOT_SYMBOLS):
             return
         use = self.uses.setdefault((name, len(indices)), Use([Counter() for _ in indices], defines))
         use.traits |= traits
         for slot, item in zip(use.slots, indices, strict=True):
-            slot[item[0].text] += 1
+            slot[item[0].text] += "_" not in texts(item)
 
 
 _ENCLOSED = {r"\lVert": "vector"}

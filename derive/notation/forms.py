@@ -14,7 +14,7 @@ from derive.notation.tokens import Cursor, Token, Tokens, ends_operand, is_group
 from derive.notation.vocabulary import words
 
 SEPARATORS = (",", ";", r"\mid")
-_WORD_LABELS = words("new old ML MLE MAP opt prev next best init true mle ml")
+_WORD_LABELS = words("new old ML MLE MAP opt prev next best init true  mle")
 _COUNTER = re.compile(r"\((?:(?:[a-z]|\\ell|\\tau)(?:[+-]\d)?|\d+)\)")
 
 Holes = dict[int, Tokens]

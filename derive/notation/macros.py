@@ -111,11 +111,7 @@ def expand(lexemes: list[Lexeme], macros: Mapping[str, Macro]) -> list[Lexeme]:
             expanded.append((macro.body[-1], start, end))
             continue
         arguments = _arguments(macro, pending, lexeme)
-        end = (
-            pending[-1][1]
-            if arguments and pending
-            else max([end, *(a[-1][2] + 1 for a in arguments.values() if a)])
-        )
+        end = max([end, *(argument[-1][2] for argument in arguments.values() if argument)])
         for word in reversed(macro.body):
             produced = arguments.get(word, [(word, start, end)] if word != _VERBATIM else [])
             pending += reversed(produced)

@@ -44,14 +44,14 @@ def arrow_in_words(words: list[str]) -> str:
     return "therefore" if concludes else ""
 
 
-def sets_condition(words: list[str], following: Tokens) -> bool:
-    """A bare "for the mean" is a remark, and "where" opens a definition unless a bound follows."""
+def sets_condition(words: list[str], following: Tokens, *, has_claim: bool, in_reason: bool) -> bool:
+    """Before a claim, "for the mean" is a heading. "Where" opens a definition, unless a bound follows."""
     first = words[0] if words else ""
-    if first == "for":
-        return bool(following or {"all", "some"} & set(words) or _RESTRICTING & set(words))
-    if first in ("where", "with") and is_restriction(following):
+    if _RESTRICTING & set(words) or (first in ("where", "with") and is_restriction(following)):
         return True
-    return first in v.CONDITION_WORDS or bool(_RESTRICTING & set(words))
+    if v.PROPERTIES & set(words) and has_claim:
+        return not in_reason
+    return first in v.CONDITION_WORDS and (first != "for" or has_claim or len(words) < 3)
 
 
 def is_run(tokens: Tokens) -> bool:

@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from derive.notation.context import Context
 
 
+_UP_TO_CONSTANT = ("c", "+", "C", "const", "+c", "+C")  # written above an =
+
+
 @dataclass(frozen=True)
 class Reading:
     relation: Relation
@@ -61,14 +64,7 @@ def read_step(
         remedy = r"Write \lim_{n \to \infty} and an equation." if sign.comparison == "to" else ""
         raise NotationError(sign.offset, f"a statement with {sign.latex} cannot be checked.", remedy)
     first, second = (_without_constant(side.tokens, context) for side in (left, right))
-    up_to_constant = (first, second) != (left.tokens, right.tokens) or sign.note in (
-        "c",
-        "+",
-        "C",
-        "const",
-        "+c",
-        "+C",
-    )
+    up_to_constant = (first, second) != (left.tokens, right.tokens) or sign.note in _UP_TO_CONSTANT
 
     def build(reader: Reader) -> list[Relation]:
         for condition in conditions:
@@ -84,9 +80,8 @@ def read_step(
         with suppress(NotationError):
             relation, _ = _well_founded(context, build, sign, ANY_POINT)
             if fits(relation):
-                return (
-                    Reading(relation, f"{error.symbol} is read as that of any one point", up_to_constant),
-                )
+                note = f"{error.symbol} is read as that of any one point"
+                return (Reading(relation, note, up_to_constant),)
         raise
     readings = {relation: "; ".join(reader.notes.values())}
     for ambiguity in reader.notes if others else ():

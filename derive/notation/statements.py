@@ -80,19 +80,11 @@ class Statement:
 
 def parse_statements(text: str, context: Context, start: int = 0) -> tuple[Statement, ...]:
     """Raises NotationError only past a limit; a side that is at fault raises when it is read."""
-    return split_statements(tokenize(text, context.macros, start))
-
-
-def split_statements(tokens: Tokens) -> tuple[Statement, ...]:
     splitter = _Splitter()
-    rows = [row for row in split(list(flatten(tokens)), (r"\\",)) if _content(row)]
-    for row in rows:
-        splitter.add_row(row)
+    for row in split(list(flatten(tokenize(text, context.macros, start))), (r"\\",)):
+        if any(token.kind != "layout" for token in row):
+            splitter.add_row(row)
     return tuple(statement for draft in splitter.drafts for statement in draft.finish())
-
-
-def _content(tokens: Tokens) -> list[Token]:
-    return [token for token in tokens if token.kind != "layout"]
 
 
 @dataclass
@@ -145,19 +137,21 @@ class _Splitter:
     def __init__(self) -> None:
         self.drafts = [_Draft()]
         self.target: list[Token] | None = None  # the condition or the aside that is being written
+        self.leads = self.in_reason = False  # whether this row opens with a condition, or has given a reason
 
     @property
     def current(self) -> _Draft:
         return self.drafts[-1]
 
     def begin(self) -> _Draft:
+        """A condition that opens a row belongs to the statement that begins later in that row."""
         if self.current.tokens:
-            self.drafts.append(_Draft())
-        self.target = None
+            self.drafts.append(_Draft(conditions=[self.current.conditions.pop()] if self.leads else []))
+        self.target, self.leads = None, False
         return self.current
 
     def add_row(self, row: list[Token]) -> None:
-        self.target = None
+        self.target, self.leads, self.in_reason = None, False, False
         indented, gap = row[0].text == "&", r"\\"
         for separator, piece in pieces_of(row):
             if separator is not None:
@@ -172,7 +166,7 @@ class _Splitter:
             self.begin().arrow = v.ARROWS[token.text]
             return "new"
         if token.text == r"\forall":
-            self._condition([token])
+            self._condition([token], gap)
         elif token.kind == "words":
             return self._words(token, gap, following)
         elif token.text == ":" and not self.current.tokens:
@@ -181,19 +175,24 @@ class _Splitter:
             return gap if gap == "new" else token.text
         return gap or token.text
 
-    def _condition(self, tokens: list[Token]) -> None:
+    def _condition(self, tokens: list[Token], gap: str) -> None:
         self.target = tokens
         self.current.conditions.append(tokens)
+        self.leads |= gap == r"\\"
 
     def _words(self, token: Token, gap: str, following: list[Token]) -> str:
         words = word_list(token.text)
         first, draft = words[0] if words else "", self.current
+        self.in_reason |= first in v.REASON_WORDS
         if arrow := arrow_in_words(words):
             draft = self.begin()
             draft.arrow, draft.words = "" if draft.conditions else arrow, token.text
             return "new"
-        if sets_condition(words, following) or (words == ["or"] and draft.tokens and gap != r"\\"):
-            self._condition([token])
+        has_claim = bool(draft.tokens) and gap != r"\\"
+        if sets_condition(words, following, has_claim=has_claim, in_reason=self.in_reason) or (
+            has_claim and words == ["or"]
+        ):
+            self._condition([token], gap)
         elif self.target is not None and any(self.target is part for part in draft.conditions):
             self.target.append(token)
         elif draft.is_open:
@@ -228,31 +227,29 @@ class _Splitter:
             and is_restriction(piece)
             and not is_restriction(draft.tokens)
         ):
-            self._condition(piece)
+            self._condition(piece, gap)
         else:
             draft = self.begin()
             draft.tokens, draft.indented = piece, indented
 
     def _ends_target(self, piece: list[Token], gap: str) -> bool:
         """Whether a piece after a condition is no more of it: in ∀k, a = b it is the statement."""
-        if (
-            not gap
-            or not self.target
-            or self.target[-1].kind == "words"
-            or self.target[-1].text == r"\forall"
-        ):
+        last = self.target[-1] if self.target else None
+        if not gap or last is None or last.kind == "words" or last.text == r"\forall":
             return False
-        is_more = is_restriction(piece) or (not has_sign(piece) and len(piece) == 1)
-        return piece[0].kind == "sign" or not (
-            is_more or (self.current.tokens and gap == "," and is_one_term(split(piece, "=")[0]))
-        )
+        follows_claim = self.current.tokens and not self.leads
+        is_listed = follows_claim and gap == "," and is_one_term(split(piece, "=")[0])
+        is_letter = len(piece) == 1 and not has_sign(piece)
+        return piece[0].kind == "sign" or not (is_restriction(piece) or is_listed or is_letter)
 
     def _remark(self, piece: list[Token]) -> bool:
         """Take up a remark in brackets beside a chain: a label, a reason or a condition."""
         is_bracketed = len(piece) == 1 and is_group(piece[0], "([")
         inner = piece[0].inner if is_bracketed else piece
 
-        if is_bracketed and (is_restriction(inner) or texts(inner[:1]) == [r"\forall"]):
+        said = [word for token in inner if token.kind == "words" for word in word_list(token.text)]
+        is_property = v.PROPERTIES & set(said) and not v.REASON_WORDS & set(said)
+        if is_bracketed and (is_restriction(inner) or is_property or texts(inner[:1]) == [r"\forall"]):
             self.current.conditions.append(list(inner))
         elif is_bracketed and (has_sign(inner) or any(token.kind == "words" for token in inner)):
             nested = _Splitter()

@@ -2,30 +2,27 @@
 
 import re
 import unicodedata
+from itertools import islice
 
 from derive.notation.errors import NotationError
 from derive.notation.lexer import tokenize
 from derive.notation.printer import latex
 from derive.notation.syntax import Node
-from derive.notation.tokens import NOTHING, Token, Tokens, ends_operand, split, unwrap
-from derive.notation.vocabulary import ACCENTS, CHARACTERS
+from derive.notation.tokens import NOTHING, Token, Tokens, ends_operand, split, starts_factor, unwrap
+from derive.notation.vocabulary import ACCENTS, CHARACTERS, ROW_ENVIRONMENTS
 
-_PLAIN = "0123456789+−=()"
 _SCRIPTS = {
-    "^": dict(
-        zip(
-            _PLAIN + "abcdefghijklmnoprstuvwxyzDKMNT⊤*′",
-            "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴰᴷᴹᴺᵀᵀ*′",
-            strict=True,
-        )
+    "^": str.maketrans(
+        "0123456789+−=()abcdefghijklmnoprstuvwxyzDKMNT⊤*′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴰᴷᴹᴺᵀᵀ*′"
     ),
-    "_": dict(zip(_PLAIN + "aehijklmnoprstuvx′", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ′", strict=True)),
+    "_": str.maketrans("0123456789+−=()aehijklmnoprstuvx′", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ′"),
 }
 _WORDS = CHARACTERS | {
     "-": "−", "'": "′", ",": ", ", ";": "; ", ":": " : ", r"\mid": " | ", r"\{": "{", r"\}": "}", "&": "",
     r"\lvert": "|", r"\rvert": "|", r"\lVert": "‖", r"\rVert": "‖", r"\\": "; ", r"\quad": "  ",
     r"\argmax": "argmax", r"\argmin": "argmin", r"\cdot": " · ", r"\times": " × ", r"\circ": " ∘ ",
 }  # fmt: skip
+_WIDE = ("function", "operator", "script", "group")  # a factor after one of these gets a space
 _FONTS = {r"\mathbb": "DOUBLE-STRUCK", r"\mathcal": "SCRIPT"}
 
 
@@ -42,43 +39,28 @@ def latex_to_unicode(text: str) -> str:
 
 
 def _line(tokens: Tokens) -> str:
-    text, previous, place = "", NOTHING, 0
-    while place < len(tokens):
-        token, size = tokens[place], 3 if tokens[place].text in (r"\frac", r"\binom") else 1
-        piece = _fraction(tokens, place) if size == 3 else _token(token, previous)
-        is_spaced = previous.kind in ("script", "function", "operator", "group") or token.kind in (
-            "function",
-            "operator",
-        )
+    text, previous, cursor = "", NOTHING, iter(enumerate(tokens))
+    for place, token in cursor:
+        is_fraction = token.text in (r"\frac", r"\binom")
+        stands_apart = is_fraction or previous.kind in _WIDE or token.kind in _WIDE[:2]
         is_argument = previous.kind == "function" and token.kind == "group"
-        starts = (
-            token.kind in ("letter", "number", "function", "operator", "group")
-            or size == 3
-            or token.text == r"\sqrt"
-        )
-        text += (
-            " " * (starts and (is_spaced or size == 3) and not is_argument and text[-1:] not in " −") + piece
-        )
-        previous, place = tokens[min(place + size, len(tokens)) - 1], place + size
+        text += " " * (starts_factor(token) and stands_apart and not is_argument and text[-1:] not in " −")
+        if is_fraction:
+            text += _fraction([*tokens[place : place + 4], NOTHING, NOTHING, NOTHING], previous)
+            token = dict(islice(cursor, 2)).get(place + 2, token)
+        else:
+            text += _token(token, previous)
+        previous = token
     return text
 
 
-def _fraction(tokens: Tokens, place: int) -> str:
-    top, bottom = (part.inner for part in [*tokens, NOTHING, NOTHING][place + 1 : place + 3])
-    if tokens[place].text == r"\binom":
-        return f"C({_line(top)}, {_line(bottom)})"
-    following = tokens[place + 3] if place + 3 < len(tokens) else NOTHING
-    text = f"{_operand(top)}/{_operand(bottom)}"
-    is_factor = following.kind in (
-        "letter",
-        "number",
-        "function",
-        "operator",
-        "group",
-        "script",
-    ) or following.text in (r"\frac", r"\sqrt")
-    is_applied = place and tokens[place - 1].kind == "function"
-    return f"({text})" if (is_factor and not text.startswith("∂")) or is_applied else text
+def _fraction(tokens: Tokens, previous: Token) -> str:
+    command, top, bottom, following = tokens[:4]
+    if command.text == r"\binom":
+        return f"C({_line(top.inner)}, {_line(bottom.inner)})"
+    text = f"{_operand(top.inner)}/{_operand(bottom.inner)}"
+    is_factor = (starts_factor(following) or following.kind == "script") and not text.startswith("∂")
+    return f"({text})" if is_factor or previous.kind == "function" else text
 
 
 def _operand(tokens: Tokens) -> str:
@@ -95,23 +77,19 @@ def _token(token: Token, previous: Token) -> str:
         case "script":
             inner = _line(token.inner).strip()
             small, compact = _SCRIPTS[token.text], inner.replace(" ", "")
-            if all(character in small for character in compact):
-                return "".join(small[character] for character in compact)
+            if all(ord(character) in small for character in compact):
+                return compact.translate(small)
             return token.text + (inner if len(inner) == 1 else f"({inner})")
         case "group" if token.text == "{":
             return _operand(token.inner)
         case "group":
             return _word(token.text) + _line(token.inner) + _word(token.closer)
+        case "environment" if token.text in ROW_ENVIRONMENTS:
+            return _line(token.inner)
         case "environment":
-            rows = (
-                ", ".join(_line(cell).strip() for cell in split(row, "&"))
-                for row in split(token.inner, (r"\\",))
-            )
-            return (
-                ("{%s}" if token.text == "cases" else "[%s]") % "; ".join(rows)
-                if token.text.endswith(("cases", "matrix", "array"))
-                else _line(token.inner)
-            )
+            rows = (split(row, "&") for row in split(token.inner, (r"\\",)))
+            text = "; ".join(", ".join(_line(cell).strip() for cell in row) for row in rows)
+            return f"{{{text}}}" if token.text == "cases" else f"[{text}]"
         case "sign" | "arrow" | "words":
             return f" {_word(token.text)} "
         case "fault":

@@ -126,8 +126,13 @@ CONDITION_WORDS = words(
 )
 ARROW_WORDS = words("so thus hence therefore then giving gives yields implies whence consequently")
 REASON_WORDS = words("since because as using by from recall note")
+PROPERTIES = words(
+    """symmetric invertible nonsingular singular positive negative nonnegative nonzero definite orthogonal
+    orthonormal diagonal commute commuting"""
+)
 PROSE = (
-    CONDITION_WORDS
+    PROPERTIES
+    | CONDITION_WORDS
     | ARROW_WORDS
     | REASON_WORDS
     | words("and or where with let set setting iff but now also is we define solving st")

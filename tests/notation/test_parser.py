@@ -167,6 +167,8 @@ def test_fresh_symbols_are_defined(rich):
         (r"s = \pi_1 + \pi_3 + \dots + \pi_K", 20, "dots"),
         (r"s = \arg\max_{s > 0} s", 14, "whole declared set"),
         (r"s = 0 \text{ or } s = 1", 6, "words"),
+        (r"s = a \text{ if $A$ symmetric}", 18, "words"),
+        (r"s = a \text{ if } b", 18, "no condition"),
         (r"s = a^10", 5, "first digit"),
         (r"s = \sum_l 1", 9, "range of l"),
         (r"s = \|A\|_2", 9, "norm"),

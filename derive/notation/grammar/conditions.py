@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from derive.notation import syntax as s
 from derive.notation.errors import NotationError
+from derive.notation.forms import is_one_name
 from derive.notation.grammar.sets import read_run, read_set
 from derive.notation.syntax import Comparison, Expr, Relation
 from derive.notation.tokens import Token, Tokens, has_sign, spell, split, unexpected, unwrap
@@ -46,7 +47,11 @@ def clauses(tokens: Tokens) -> list[list[Token]]:
 
 
 def read_conditions(reader: Reader, tokens: Tokens, quantifiers: bool = False) -> tuple[Relation, ...]:
-    """With `quantifiers`, an index alone is allowed, and says nothing: every free index is quantified."""
+    """With `quantifiers`, "for all k" is allowed, and says nothing: every free index is quantified."""
+    quantifiers = quantifiers and bool(re.search(r"\bfor(all)?\b", spell(tokens[:1]).lower()))
+    for token in tokens:
+        if token.kind == "words" and not _FILLER.fullmatch(token.text):
+            raise unexpected(token)
     relations: list[Relation] = []
     subjects: list[Tokens] = []
     for clause in clauses(tokens):
@@ -59,11 +64,7 @@ def read_conditions(reader: Reader, tokens: Tokens, quantifiers: bool = False) -
             relations += read_clause(reader, [*subject, *clause[first:]])
         subjects = []
     for subject in subjects:
-        if not (
-            quantifiers
-            and subject[0].kind == "letter"
-            and all(t.kind in ("letter", "script") for t in subject)
-        ):
+        if not (quantifiers and is_one_name(subject) and not subject[0].text.startswith(r"\mathrm")):
             reader.read(subject, subject[-1].end)
             raise NotationError(subject[0].start, f"{spell(subject)} is no condition.", "Write a comparison.")
     return tuple(relations)
@@ -78,6 +79,8 @@ def read_clause(reader: Reader, clause: Tokens) -> list[Relation]:
     sides = split(clause, {sign.text for sign in signs})
     left = reader.read(sides[0], signs[0].start)
     if (span := read_span(reader, signs, sides[-1])) is not None:
+        if span.symmetric:
+            raise NotationError(signs[0].start, "this set is no condition.", "Declare it in the context.")
         return _within(left, span)
     relations = []
     for sign, side in zip(signs, sides[1:], strict=True):
@@ -105,10 +108,6 @@ def _within(member: Expr, domain: s.Domain) -> list[Relation]:
     if domain.values:
         differences = (s.Add((member, s.Neg(s.number(value)))) for value in domain.values)
         return [Relation("=", s.Mul((s.ONE, *differences)), s.ZERO)]
-    if domain.symmetric:
-        raise NotationError(
-            0, "a set of matrices is no condition that can be read.", "Declare it in the context."
-        )
     if domain.integer and not is_whole:
         relations.append(Relation("=", s.Call("floor", (member,)), member))
     own = member.range if isinstance(member, s.Index) else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
@@ -16,6 +17,7 @@ from derive.notation.vocabulary import ROW_ENVIRONMENTS
 if TYPE_CHECKING:
     from derive.notation.grammar.reader import Reader
 
+_BETWEEN_BARS: dict[str, s.Function] = {"vmatrix": "det", "Vmatrix": "norm"}
 _OTHERWISE = re.compile(r"\W*(otherwise|else|elsewhere|o\.?/?w\.?)\W*", re.IGNORECASE)
 
 
@@ -40,36 +42,16 @@ def read_environment(reader: Reader, token: Token) -> Expr:
             reader.inference.equate(shape.rows for shape in row)
         for column in zip(*shapes, strict=True):
             reader.inference.equate(shape.columns for shape in column)
-    block = s.Block(cells)
-    return (
-        s.Call("det", (block,))
-        if token.text == "vmatrix"
-        else s.Call("norm", (block,))
-        if token.text == "Vmatrix"
-        else block
-    )
+    function = _BETWEEN_BARS.get(token.text)
+    return s.Call(function, (s.Block(cells),)) if function else s.Block(cells)
 
 
 def _case(reader: Reader, row: Tokens) -> tuple[Expr, tuple[Relation, ...]]:
     row = row[1:] if row[0].text == "&" and len(row) > 1 else row
-    cut = next(
-        (
-            place
-            for place, token in enumerate(row)
-            if token.text in ("&", r"\quad", ",") or token.kind == "words"
-        ),
-        None,
-    )
-    if cut is None:
-        raise NotationError(
-            row[-1].end, "this case has no condition.", r"Add one after &, or \text{otherwise}."
-        )
-    value = reader.read(row[:cut], row[cut].start)
-    condition = [token for token in row[cut:] if token.text != "."]
-    if _OTHERWISE.fullmatch("".join(token.text for token in condition if token.kind != "layout")):
-        return value, ()
-    if not (relations := read_conditions(reader, condition)):
-        raise NotationError(
-            row[cut].start, "this case has no condition.", r"Write a comparison, or \text{otherwise}."
-        )
-    return value, relations
+    value = list(takewhile(lambda token: token.kind not in ("layout", "words") and token.text != ",", row))
+    condition = [token for token in row[len(value) :] if token.text != "."]
+    is_last = _OTHERWISE.fullmatch("".join(token.text for token in condition if token.kind != "layout"))
+    relations = () if is_last else read_conditions(reader, condition)
+    if not (is_last or relations):
+        raise NotationError(row[-1].end, "this case has no condition.", r"Add one, or \text{otherwise}.")
+    return reader.read(value, row[0].start), relations

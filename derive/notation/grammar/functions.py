@@ -23,11 +23,7 @@ def read_function(reader: Reader, cursor: Cursor) -> Expr:
     while cursor.peek().kind == "script":
         scripts.append(cursor.take())
     function = FUNCTIONS.get(token.text[1:], "sin")  # a derived function takes its argument as sin does
-    if (
-        cursor.peek().text == "{"
-        and is_group(cursor.peek().inner[0], ("(", "[", r"\{"))
-        and len(cursor.peek().inner) == 1
-    ):
+    if cursor.peek().text == "{" and len(inner := cursor.peek().inner) == 1 and is_group(inner[0]):
         cursor.open_group()
     # log (1 - μ)^x is the log of a power, but det(A)^2 is a power of the determinant.
     is_power = function == "log" and cursor.peek(1).text == "^" and _power_is_inside(reader, cursor.peek(1))

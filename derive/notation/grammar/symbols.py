@@ -56,7 +56,7 @@ def build(reader: Reader, match: Match, written: Written, cursor: Cursor) -> Exp
     return reader.raise_to(called, match.upper)
 
 
-def _is_column(reader: Reader, declared: Declaration, count: int) -> bool:
+def _is_column(reader: Reader, declared: s.Declaration, count: int) -> bool:
     """One index on a matrix takes a row, or in the other reading a column."""
     is_line = len(declared.shape) == 2 and count == len(declared.axes) - 1 and not declared.domain.symmetric
     return is_line and reader.choose("column", "U_j is read as a row", "U_j is read as a column")
