@@ -30,7 +30,8 @@ class Expectation:
         self.covariates = [latex(Symbol(each, (i,))) for each in covariates]
         self.choice = [f"{latex(self.hidden)} = {k.name}"]
         self.density = self._probability(self.point, self.choice)
-        self.brief = replace(model, densities=(self.density,))  # with p(x_i | z_i = k) for its formula
+        self.prior = model.prior and board.name(("P", "R", r"\rho"), model.prior)
+        self.brief = replace(model, densities=(self.density,), prior=self.prior)  # with names for formulas
         posterior = self._probability(self.choice, self.point, model.marks[0])
         self.posterior = board.assume(equation(symbol(model.responsibility), posterior), "definition")
 
@@ -57,11 +58,10 @@ class Expectation:
         return Section("model", "The model", (*body, *self._prior(), *self._labels()))
 
     def _prior(self) -> list[Prose | Chain]:
-        if not self.model.prior:
+        if not self.prior:
             return []
-        prior = self.board.name(("P", "R", r"\rho"), self.model.prior)
         lead = prose("Up to a constant, the parameters have the prior density")
-        return [lead, Chain((self.board.define(prior),))]
+        return [lead, Chain((self.board.define(self.prior),))]
 
     def _labels(self) -> list[Prose]:
         if not (labels := self.model.labels):
@@ -133,7 +133,8 @@ class Expectation:
     def expected_log_likelihood(self) -> Section:
         board, model, objective = self.board, self.model, self.objective
         q, r = definitions.objective_symbol(model), symbol(model.responsibility)
-        supports = [each for density in model.densities for each in definitions.split_support(density)[0]]
+        formulas = (*model.densities, model.prior or s.ONE)
+        supports = [each for formula in formulas for each in definitions.split_support(formula)[0]]
         plain = len(model.densities) == 1 and not supports
         chosen = s.Indicator((equation(self.hidden, model.component),))
         lead = prose(
@@ -154,7 +155,9 @@ class Expectation:
         if model.labels:
             body += self._shares()
             forms[:0] = (
-                [add(objective.weighted((log(self.density),)), definitions.log_prior(model))] if plain else []
+                [add(objective.weighted((log(self.density),)), definitions.log_prior(self.brief))]
+                if plain
+                else []
             )
         reason = "Gather the terms with these weights. Then the" if len(forms) > 1 else "The"
         body += [prose(reason, "logarithm turns the density's products into sums:"), board.chain(q, *forms)]

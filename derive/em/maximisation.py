@@ -85,7 +85,10 @@ class Maximisation:
 
     def summary(self) -> Iterator[str]:
         for update in self.block.updates:
-            name, result = math(self.board.new(update.symbol)), f"${self.results[update.symbol].latex}$"
+            name, result = (
+                math(self.board.new(update.symbol)),
+                rf"$\displaystyle {self.results[update.symbol].latex}$",
+            )
             yield result if update.value else f"{name} numerically, from {result}"
 
     def section(self) -> Section:
@@ -151,10 +154,10 @@ class Maximisation:
                 f"No stationarity equation is given for {math(unknown)}. {approach.obstacle}.",
                 "It is found by **maximising numerically**:",
             )
-            self._maximiser(unknown)
+            self._maximiser(unknown, definitions.objective_symbol(self.board.model))
 
-    def _maximiser(self, unknown: Symbol) -> None:
-        best = s.ArgMax(unknown, definitions.objective_symbol(self.board.model))
+    def _maximiser(self, unknown: Symbol, function: Expr) -> None:
+        best = s.ArgMax(unknown, function)
         self._record(unknown, self.board.assume(equation(self.board.new(unknown), best), "definition"))
 
     def _set_to_zero(self, found: Stationarity, derivative: Chain) -> None:
@@ -202,11 +205,11 @@ class Maximisation:
     def _median(self, unknown: Symbol, median: Expr) -> None:
         self._say(
             f"{math(self.function)} has a corner wherever {math(unknown)} meets a data point, so its maximum",
-            "is not found by setting a derivative to zero. Go back to what the M-step asks for:",
+            "is not found by setting a derivative to zero. Maximise the terms that involve it directly:",
         )
-        self._maximiser(unknown)
-        self._say(f"Terms free of {math(unknown)} and a positive factor do not move the maximum:")
-        best = self._show(self.board.claim(equation(s.ArgMax(unknown, self.function), median)))
+        self._maximiser(unknown, relevant(self.objective.expanded, unknown))
+        self._say("A positive factor does not move the maximum:")
+        best = self._show(self.board.claim(equation(stated(self.results[unknown]).right, median)))
         self._say(
             "This sum is piecewise linear, and its slope is the weight of the points below less that of",
             "those above. So it is least at a **weighted median**, the first point in order at which half",
