@@ -50,8 +50,18 @@ class Finding:
 
     def shows(self, other: "Finding") -> bool:
         """Whether this is the other's fault, and about as plain to see."""
-        kinds = [(f.outcome, f.cause.partition(":")[0], f.quantity, f.error < np.inf) for f in (self, other)]
-        return kinds[0] == kinds[1] and self.error >= min(other.error / 3, VISIBLE)
+        return self._kind == other._kind and self.error >= min(other.error / 3, VISIBLE)
+
+    @property
+    def _kind(self) -> tuple[object, ...]:
+        """An exception's own words, after the colon, may change with the sizes."""
+        return (
+            self.outcome,
+            self.cause.partition(":")[0],
+            self.conventions,
+            self.quantity,
+            self.error < np.inf,
+        )
 
 
 def agreed(reading: Reading) -> Finding:
