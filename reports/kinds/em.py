@@ -49,7 +49,7 @@ def describe(model: Model) -> Given:
     if model.constraints:
         statement += f" They must satisfy {listed(f'${latex(each)}$' for each in model.constraints)}."
     if model.prior:
-        statement += f" Their prior density is proportional to ${latex(model.prior)}$."
+        statement += f" Their prior density is proportional to $${latex(model.prior)}.$$"
     if model.labels:
         label = f"{model.labels.symbol.name}_{{{model.sample.name}}}"
         statement += f" A point with ${label} = 0$ is unlabelled; otherwise ${label}$ is its component."

@@ -36,6 +36,7 @@ class HtmlWriter(Writer):
         "bullet_list": ("<ul>\n", "</ul>\n"),
         "ordered_list": ("<ol>\n", "</ol>\n"),
         "list_item": ("<li>", "</li>\n"),
+        "numbered_item": ('<li value="{}">', "</li>\n"),
         "blockquote": ("<blockquote>", "</blockquote>\n"),
         "softbreak": ("\n", ""),
         "hardbreak": ("<br>\n", ""),

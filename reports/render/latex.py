@@ -32,6 +32,7 @@ class LatexWriter(Writer):
         "bullet_list": ("\\begin{itemize}\n", "\\end{itemize}\n\n"),
         "ordered_list": ("\\begin{enumerate}\n", "\\end{enumerate}\n\n"),
         "list_item": ("\\item ", ""),
+        "numbered_item": ("\\item[{}.] ", ""),
         "blockquote": ("\\begin{quote}\n", "\\end{quote}\n\n"),
         "softbreak": ("\n", ""),
         "hardbreak": ("\\leavevmode\\newline\n", ""),

@@ -1,6 +1,6 @@
 """Breaking formulas over lines: at the outermost sign that will do, and inside brackets only if need be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from math import inf
@@ -33,6 +33,7 @@ _HENCE = (QUAD, v.GLYPHS[r"\Longrightarrow"], *[v.GLYPHS[r"\enspace"]] * 2)
 _TRAILING = 3.5  # a step as short as "≤ 0" ends the line before it
 INDENT = 2.3  # of a continued line, with its sign
 _LINE_COST, _DEPTH_COST, _OVERFLOW_COST = 30, 25, 300
+_SPLIT_COST = 130  # of breaking inside brackets that would fit on a line
 
 
 class Line(NamedTuple):
@@ -140,8 +141,14 @@ def wrap(row: Row, room: float, inline: bool = False) -> list[Row]:
     kinds, depths = roles(row), _depths(row)
     gaps = [0.0, *map(gap, kinds, kinds[1:])]
     edges = [0.0, *accumulate(atom_width(atom) + space for atom, space in zip(row, gaps, strict=True))]
+    whole = {
+        place
+        for start, end in _brackets(kinds)
+        if edges[end + 1] - edges[start] < room - INDENT - 1
+        for place in range(start + 1, end + 1)
+    }
     breaks = {
-        place: cost + _DEPTH_COST * depths[place]
+        place: cost + _DEPTH_COST * depths[place] + _SPLIT_COST * (place in whole)
         for place in range(1, len(row))
         if (cost := _break_cost(row, kinds, place)) < inf
     }
@@ -167,12 +174,22 @@ def _depths(row: Row) -> list[int]:
     return [0, *accumulate({"open": 1, "close": -1}.get(role(atom), 0) for atom in row)]
 
 
+def _brackets(kinds: Sequence[Role]) -> Iterator[tuple[int, int]]:
+    """The places of each pair."""
+    opened = []
+    for place, kind in enumerate(kinds):
+        if kind == "open":
+            opened.append(place)
+        elif kind == "close" and opened:
+            yield opened.pop(), place
+
+
 def _break_cost(row: Row, kinds: Sequence[Role], place: int) -> float:
-    before, after = kinds[place - 1], kinds[place]
+    before, after = role(row[place - 1]), kinds[place]
     if before in ("open", "binary", "relation", "name") or after in ("close", "punctuation", "space"):
         return inf
     if row[place - 1] in (QUAD, v.GLYPHS[r"\qquad"]):
-        return -40
+        return -45
     if after == "relation":
         return 0
     if after == "binary" or before == "punctuation":

@@ -69,9 +69,10 @@ def _atom(atom: Atom, font: str | None, script: bool) -> str:
             return _operator(glyph.text)
         case Sized(size, glyph):
             height = f"{v.HEIGHTS[size]}em"
-            return _operator(
+            sized = _operator(
                 glyph.text, f' stretchy="true" symmetric="true" minsize="{height}" maxsize="{height}"'
             )
+            return f"<mrow>{sized}<mi/></mrow>"  # in a row of its own, it keeps its size under a script
         case Fence(left, body, right):
             return _fenced(left.text, _row(body, font, script), right.text, is_tall(body))
         case Scripted(base, lower, upper):

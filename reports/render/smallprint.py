@@ -19,7 +19,7 @@ def small_print(steps: Sequence[Step], goals: Sequence[Goal], stated: set[str]) 
         f"**Lemma** ({as_markdown(name)}). {lemma_statement(name)}" for name in lemmas if name not in stated
     )
     if earlier := [as_markdown(name) for name in lemmas if name in stated]:
-        paragraphs.append(f"**Lemmas stated above.** {'; '.join(earlier)}.")
+        paragraphs.append(f"**Lemmas** stated above: {'; '.join(earlier)}.")
     stated.update(lemmas)
     if steps:
         paragraphs.append(f"**Checked.** {verdict_counts(steps)} {_goals(goals)}".strip())

@@ -82,7 +82,7 @@ def _chain(chain: Chain, room: int) -> list[Text]:
     room = max(room - _MARGIN, 20)
     column = max(cell_len(left) for left, _ in sides)
     column = column if column + max(cell_len(right) for _, right in sides) + 4 <= room or column < 10 else 0
-    lines = []
+    lines: list[Text] = []
     for (left, right), step in zip(sides, chain.steps, strict=True):
         indent = 3 + max(column - cell_len(left), 0) if left or column else 5
         formula = re.sub(r"(?<=\S) (?![-+−=≤≥<>] )", _GLUE, f"{left} {right}")

@@ -1,5 +1,6 @@
 """How wide a formula is, in ems, by Computer Modern's metrics and TeX's spacing."""
 
+from enum import Enum, auto
 from itertools import pairwise, zip_longest
 
 from reports.render import vocabulary as v
@@ -12,12 +13,19 @@ _WIDTHS = {
     **dict.fromkeys(".,;:!|[]", 0.28), **dict.fromkeys("(){}⟨⟩⌊⌋⌈⌉iltjι‖/", 0.42), "⋅": 0.28, "′": 0.3,
     **dict.fromkeys("mMWNKH∞→←⇒⇔…⋯", 1.0), "⟹": 2.2, "⟺": 2.4, "w": 0.75,
 }  # fmt: skip
+_MARGINS = {r"\dfrac": 0.24, r"\tfrac": 0.24, r"\sqrt": 1.0, r"\boxed": 1.0}
 _BY_ROLE = {"number": 0.5, "operator": 1.45, "binary": 0.78, "relation": 0.78}
 
 
-def width(row: Row, script: bool = False) -> float:
-    spaces = 0.0 if script else sum(gap(*pair) for pair in pairwise(roles(row)))
-    return sum(atom_width(atom, script) for atom in row) + spaces
+class Style(Enum):
+    DISPLAY = auto()
+    TEXT = auto()  # as inside a displayed fraction
+    SCRIPT = auto()
+
+
+def width(row: Row, style: Style = Style.DISPLAY) -> float:
+    spaces = 0.0 if style == Style.SCRIPT else sum(gap(*pair) for pair in pairwise(roles(row)))
+    return sum(atom_width(atom, style) for atom in row) + spaces
 
 
 def gap(before: Role, after: Role) -> float:
@@ -33,7 +41,7 @@ def gap(before: Role, after: Role) -> float:
     )
 
 
-def atom_width(atom: Atom, script: bool = False) -> float:
+def atom_width(atom: Atom, style: Style = Style.DISPLAY) -> float:
     match atom:
         case Glyph(latex, _, "space"):
             return v.SPACES[latex]
@@ -44,19 +52,20 @@ def atom_width(atom: Atom, script: bool = False) -> float:
         case Sized():
             return 0.75
         case Fence(_, body, _):
-            return width(body, script) + (1.8 if is_tall(body) else 1.1)
+            return width(body, style) + (1.8 if is_tall(body) else 1.1)
         case Scripted(base, lower, upper):
-            scripts = SCRIPT * max(width(lower or (), True), width(upper or (), True))
-            own = atom_width(base, script)
-            return max(own, scripts) if has_limits(base) and not script else own + scripts + 0.05
+            scripts = SCRIPT * max(width(lower or (), Style.SCRIPT), width(upper or (), Style.SCRIPT))
+            own = atom_width(base, style)
+            return max(own, scripts) if has_limits(base) and style == Style.DISPLAY else own + scripts + 0.05
+        case Command(r"\frac", arguments):
+            inner, scale = (Style.TEXT, 1.0) if style == Style.DISPLAY else (Style.SCRIPT, SCRIPT)
+            return scale * max(width(argument, inner) for argument in arguments) + 0.24
         case Command(name, arguments):
-            extra = (
-                0.24 if "frac" in name else 1.5 if "binom" in name else 1.0 * (name in (r"\sqrt", r"\boxed"))
-            )
-            return max(width(argument, script) for argument in arguments) + extra
+            extra = 1.5 if "binom" in name else _MARGINS.get(name, 0)
+            return max(width(argument, style) for argument in arguments) + extra
         case Grid(environment, rows):
             columns = [
-                max(width(cell, script) for cell in cells) for cells in zip_longest(*rows, fillvalue=())
+                max(width(cell, style) for cell in cells) for cells in zip_longest(*rows, fillvalue=())
             ]
             between = {"aligned": THICK, "substack": 0}.get(environment, 1.0) * (len(columns) - 1)
             return sum(columns) + between + 0.8 * len("".join(v.ENVIRONMENTS.get(environment, "")))

@@ -14,7 +14,7 @@ from reports.render.prose import Formula, Passage
 
 
 class Writer(ABC):
-    # What stands before and after each kind of Markdown node, and a "note".
+    # What stands before and after each kind of Markdown node, a "note" and a "numbered_item".
     AROUND: ClassVar[Mapping[str, tuple[str, str]]]
 
     @abstractmethod
@@ -88,6 +88,15 @@ class Writer(ABC):
             case "fence":
                 lines = (self._pieces(passage, line, inline=True) for line in node.content.splitlines())
                 return self._around("fence", "".join(self._around("code_line", line) for line in lines))
+            case "ordered_list":
+                before, after = self.AROUND["numbered_item"]
+                items = (
+                    before.format(number)
+                    + "".join(self._node(child, passage) for child in item.children)
+                    + after
+                    for number, item in enumerate(node.children, int(node.attrs.get("start", 1)))
+                )
+                return self._around(node.type, "".join(items))
             case "table":
                 rows = [row.children for group in node.children for row in group.children]
                 sources = [[passage.restored(cell.children[0].content) for cell in row] for row in rows]

@@ -28,6 +28,7 @@ SHEET_KEYS = (
     "notation", "problem",
 )  # fmt: skip
 PROBLEM_KEYS = ("id", "title", "points", "statement", "kind", "show", "solution", "claims", "errata")
+MOST_CHARACTERS = 20_000  # of one text
 PAPERS = ("a4", "letter")
 
 
@@ -145,6 +146,10 @@ class _Reader:
 
     def _prose(self, table: Table, key: str, text: str) -> str:
         """The text with its macros expanded, once each formula is known to be safe to typeset."""
+
+        if len(text) > MOST_CHARACTERS:
+            cause = f"this text is longer than the limit of {MOST_CHARACTERS:,} characters."
+            raise table.error(key, cause, "Divide it among several parts.")
 
         def checked(formula: Formula, offset: int) -> str:
             latex = formula.latex

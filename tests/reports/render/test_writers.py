@@ -46,3 +46,7 @@ def test_a_long_display_has_a_layout_for_phones():
     long = " + ".join(["x_i"] * 14)
     assert 'class="display narrow"' in HtmlWriter().markdown(f"$$y = {long}$$")
     assert "narrow" not in HtmlWriter().markdown("$$y = x$$")
+
+
+def test_a_list_keeps_its_numbers():
+    assert r"\item[4.] b" in LatexWriter().markdown("3. a\n4. b")

@@ -75,7 +75,9 @@ def test_a_fragment_goes_into_the_exam_class(run, tex):
     write()
     run("sheet", "hw.toml", "--fragment")
     host = r"""\documentclass{exam}\usepackage{amsmath, amssymb, graphicx}
-    \begin{document}\input{hw}\begin{questions}\question Ours. \input{hw}\end{questions}\end{document}"""
+    \begin{document}\input{hw}
+    \newcommand{\deriveproblem}[2]{\question \textbf{#1}\hfill #2\par}
+    \begin{questions}\input{hw}\end{questions}\end{document}"""
     pdf, log = compile_pdf(host, {"hw.tex": files()["hw.tex"]}, "host")
     assert pdf.startswith(b"%PDF") and "Overfull" not in log
 
@@ -91,3 +93,12 @@ def test_a_template_escapes_what_it_prints_and_its_errors_have_a_line(run):
     Path("own.html.j2").write_text("\n{{ sheet.titel }}")
     result = run("sheet", "hw.toml", "--no-pdf", "--template", "own.html.j2")
     assert result.exit_code == 2 and "own.html.j2: line 2" in result.stderr
+
+
+def test_a_template_can_extend_ours(run):
+    write()
+    Path("own.tex.j2").write_text(
+        r'\BLOCK{extends "derive/sheet.tex.j2"}\BLOCK{block heading}Ours: \VAR{sheet.title}\BLOCK{endblock}'
+    )
+    assert run("sheet", "hw.toml", "--no-pdf", "--template", "own.tex.j2").exit_code == 0
+    assert b"Ours: Homework" in files()["hw.tex"] and b"SECRET words" in files()["hw.tex"]
