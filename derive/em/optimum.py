@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import sympy
 
+from derive.algebra.inequalities import definedness
 from derive.algebra.symbolic import holds, is_instance
 from derive.algebra.symbolic_calculus import NotSmooth, gradient
 from derive.algebra.symbolic_sums import Separator
@@ -31,6 +32,7 @@ from derive.proof.judge import confirm
 from derive.proof.kernel import Theorem
 from derive.proof.prover import prove
 from derive.proof.relations import mentions, reach
+from derive.proof.search.matching import subterms
 from derive.proof.search.tasks import LEMMAS, LINEAR
 from derive.proof.verdicts import Verdict
 from derive.writeup import Chain, Prose
@@ -53,7 +55,7 @@ def optimum(board: Blackboard, objective: Objective, block: Block, function: Sym
     with suppress(NotSmooth, TooMuchWork):
         if argument := _Criteria(board, objective, function).of_block(block, equations):
             return Optimum(True, argument)
-    return Optimum(False, (Prose("This is a stationary point. It has not been shown to be a maximum."),))
+    return Optimum(False)
 
 
 @dataclass(frozen=True)
@@ -213,7 +215,10 @@ class _Criteria:
         writer = self.objective.writer
         determinant = writer.bridge.read(s.Call("det", (unknown,)))
         groups = grouped_terms(self.objective, unknown)
-        shares = [(each, writer.bridge.read(each.body).diff(determinant) * determinant) for each in groups]
+        shares = [
+            (each, sympy.expand_mul(writer.bridge.read(each.body).diff(determinant) * determinant))
+            for each in groups
+        ]
         return self.tidy(
             add(*(each.summed(multiply(each.share, writer.write(share))) for each, share in shares)), unknown
         )
@@ -245,9 +250,10 @@ class _Criteria:
         """A theorem that holds, and is defined, for every value of the unknown between the ends of its range."""
         declared = unknown.declaration
         given = [each for each in self.board.context.assumptions if not mentions(each, declared)]
+        if not _are_met_inside(definedness(claim) or (), unknown):
+            return None
         theorem = prove(claim, [*given, *facts], depth=depth)
-        own = [each for each in theorem.side_conditions if mentions(each, declared)] if theorem else []
-        return theorem if all(_is_met_inside(each, unknown) for each in own) else None
+        return theorem if theorem and _are_met_inside(theorem.side_conditions, unknown) else None
 
 
 def _stands_alone(expr: Expr, unknown: Symbol) -> bool:
@@ -260,12 +266,17 @@ def _inside(unknown: Symbol) -> list[Relation]:
     return [replace(bound.claim, sign="<") for bound in kernel.bounds(entry) if bound.claim.sign == "<="]
 
 
-def _is_met_inside(condition: Relation, unknown: Symbol) -> bool:
-    """Whether a side condition on the unknown is met strictly between its ends, given what holds of the rest."""
-    theorem = prove(condition, _inside(unknown), depth=LINEAR)
-    return theorem is not None and not any(
-        mentions(each, unknown.declaration) for each in theorem.side_conditions
-    )
+def _are_met_inside(conditions: Sequence[Relation], unknown: Symbol) -> bool:
+    """Whether the side conditions on the unknown hold between its ends, where the data's sums are not zero."""
+    declared = unknown.declaration
+    for condition in conditions:
+        if mentions(condition, declared):
+            sums = (part for part in subterms(condition, binders=False) if isinstance(part, s.BigOp))
+            nonzero = [Relation("!=", each, ZERO) for each in sums if not mentions(each, declared)]
+            theorem = prove(condition, [*_inside(unknown), *nonzero], depth=LINEAR)
+            if theorem is None or any(mentions(each, declared) for each in theorem.side_conditions):
+                return False
+    return True
 
 
 def _inverse(matrix: Expr) -> Expr:

@@ -28,6 +28,7 @@ from derive.proof.kernel.logic import (
     rewrite,
     where_defined,
 )
+from derive.proof.kernel.numbers import numerically
 from derive.proof.kernel.order import (
     Product,
     bounds,
@@ -73,7 +74,7 @@ __all__ = [
     "limit_laws",
     "maximiser",
     "mirror",
-    "positivity",
+    "numerically", "positivity",
     "restriction",
     "rewrite",
     "same_maximiser",

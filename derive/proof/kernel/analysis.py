@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
+from derive.algebra.inequalities import definedness
 from derive.notation import syntax as s
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import ZERO, Declaration, Expr, Node, Relation
-from derive.notation.trees import free_indices, rebuild
+from derive.notation.trees import children, free_indices, rebuild
 from derive.proof.kernel.order import declared_bounds
 from derive.proof.kernel.theorem import Search, Theorem, deduce
-from derive.proof.relations import fresh_index, is_finite, mentions, minus, opened, reach, replaced
+from derive.proof.relations import VARYING, fresh_index, is_finite, mentions, minus, opened, reach, replaced
 
 _CONTINUOUS = {"exp", "abs", "max", "min", "sin", "cos", "tanh", "det", "trace", "norm", "diag", "hadamard"}
 _SMOOTH = {"exp", "log", "sin", "cos", "tanh", "gamma", "digamma", "det", "trace", "diag", "hadamard"}
@@ -43,7 +44,8 @@ def limit_laws(claim: Relation, known: Mapping[Expr, Expr], search: Search) -> T
         if not is_continuous(expr, index.name):
             raise _NoLimit
         value = rebuild(expr, limit)
-        premises.extend(_continuous_at(value))
+        varies = isinstance(expr, s.Pow) and index.name in free_indices(expr.exponent)
+        premises.extend(_continuous_at(value, varies))
         return value
 
     try:
@@ -65,9 +67,11 @@ def is_continuous(expr: Expr, name: str) -> bool:
     return isinstance(expr, s.Add | s.Neg | s.Mul | s.Div | s.Transpose)
 
 
-def _continuous_at(value: Expr) -> list[Relation]:
+def _continuous_at(value: Expr, exponent_varies: bool) -> list[Relation]:
     match value:
-        case s.Pow(_, s.Number(exponent)) if exponent.denominator == 1 and exponent >= 0:
+        case s.Pow(_, s.Number(exponent)) if (
+            exponent.denominator == 1 and exponent >= 0 and not exponent_varies
+        ):
             return []
         case s.Pow(base) if shape_of(base) != SCALAR:
             return [Relation("!=", s.Call("det", (base,)), ZERO)]
@@ -106,6 +110,9 @@ def maximiser(claim: Relation, search: Search) -> Theorem | None:
         return None
     if not all(_is_smooth(part) for part in reach(top.body) if mentions(part, declared)):
         return None
+    needed = definedness(Relation("=", top.body, top.body))
+    if needed is None or any(mentions(condition, declared) for condition in needed):
+        return None
     towards = s.Mul((minus(best, variable), s.Derivative(top.body, variable)))
     premises = [replaced(bound, variable, best) for bound in declared_bounds(variable)]
     premises += [Relation("<", ZERO, towards, (Relation(sign, variable, best),)) for sign in ("<", ">")]
@@ -131,11 +138,28 @@ def same_maximiser(
     if not (claim.sign == "=" and isinstance(left, s.ArgMax) and isinstance(right, s.ArgMax)):
         return None
     declared = left.variable.declaration
-    if left.variable != right.variable or mentions(scale, declared) or mentions(shift, declared):
+    if left.variable != right.variable or mentions(scale, declared) or not _avoids(shift, left.variable):
         return None
     inner = s.Call(function, (right.body,)) if function else right.body
     premises = [Relation("<", ZERO, scale), Relation("=", left.body, s.Add((s.Mul((scale, inner)), shift)))]
     return _for_every_value(declared, deduce(claim, "an increasing function", premises, search))
+
+
+def _avoids(node: Node, variable: s.Symbol, apart: frozenset[Relation] = frozenset()) -> bool:
+    """Whether the node is free of μ_k. It may hold μ_l within a sum over l ≠ k."""
+    if not mentions(node, variable.declaration):
+        return True
+    if isinstance(node, s.Symbol):
+        pairs = zip(node.indices, variable.indices, strict=False)
+        plain = node.declaration == variable.declaration and all(
+            isinstance(each, s.Index) for each in node.indices
+        )
+        return plain and any(Relation("!=", own, other) in apart for own, other in pairs)
+    if isinstance(node, s.BigOp | s.Limit):
+        if any(node.index.name in free_indices(each) for each in (variable, *apart)):
+            return False
+        apart |= set(node.conditions) if isinstance(node, s.BigOp) else set()
+    return not isinstance(node, VARYING) and all(_avoids(child, variable, apart) for child in children(node))
 
 
 def _for_every_value(variable: Declaration, theorem: Theorem | None) -> Theorem | None:

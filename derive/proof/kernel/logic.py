@@ -90,7 +90,7 @@ def contradiction(claim: Relation, absurdity: Relation, search: Search) -> Theor
     opposite, denial = negation(absurdity), negation(bare(claim))
     if opposite is None:
         return None
-    supposed = [denial] if denial else []
+    supposed = [denial] if denial and is_finite(claim.left) and is_finite(claim.right) else []
     return deduce(claim, "contradiction", [under(supposed, absurdity), under(supposed, opposite)], search)
 
 
@@ -195,7 +195,8 @@ def abstraction(
 ) -> Theorem | None:
     """What follows whatever the defined symbols stand for follows with their definitions.
 
-    Not so for derivatives and the like, which depend on what varies inside a definition.
+    Not so for derivatives and the like, which depend on what varies inside a definition, nor for a symbol
+    that stands for a limit, which need not exist.
     """
     relations = [claim, *(fact.claim for fact in facts)]
     parts = [part for relation in relations for part in walk(relation)]
@@ -203,7 +204,7 @@ def abstraction(
         p.declaration for p in parts if isinstance(p, s.Symbol) and p.declaration.definition
     )
     free = {each: _unknown_like(each, f"?{n}") for n, each in enumerate(defined)}
-    if any(isinstance(part, VARYING) for part in parts):
+    if any(isinstance(part, VARYING) for part in parts) or not all(is_finite(s.Symbol(d)) for d in defined):
         return None
     general, *given = (_renamed(relation, free) for relation in relations)
     theorem = prove(general, given)

@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from derive.algebra import forms as f
 from derive.algebra import lowering, powers, scope
 from derive.algebra.inequalities import suppose
 from derive.algebra.inequalities_trees import Writer
 from derive.notation import syntax as s
+from derive.notation.building import add, subtract
 from derive.notation.syntax import Expr, Relation
-from derive.notation.trees import free_indices, substitute
+from derive.notation.trees import free_indices, fresh_name, substitute, transform, walk
 from derive.proof import kernel
 from derive.proof.kernel import Search, Theorem
-from derive.proof.relations import is_finite, mentions
+from derive.proof.relations import is_finite, mentions, opened
 from derive.proof.search.citations import from_lemma
 from derive.proof.search.instances import fact_instances
-from derive.proof.search.matching import subterms
-from derive.proof.search.tasks import Tactic, Task, first
+from derive.proof.search.matching import subterms, unfolded
+from derive.proof.search.tasks import LINEAR, Tactic, Task, first
 
 
 def tactics(task: Task) -> Iterator[Tactic]:
@@ -43,14 +44,15 @@ def tactics(task: Task) -> Iterator[Tactic]:
 def _known_limit(task: Task, sequence: s.Limit) -> Expr | None:
     """What a fact says that a sequence tends to; or 0, if that can be shown of a power or a quotient."""
     for fact in task.prover.facts:
-        other = fact.claim.left
-        if fact.claim.sign == "=" and isinstance(other, s.Limit) and is_finite(fact.claim.right):
-            if substitute(other.body, {other.index.name: sequence.index}) == sequence.body:
-                stated = task.relation("=", sequence, fact.claim.right)
-                links = [Relation("=", sequence, other), replace(fact.claim, where=())]
-                if theorem := kernel.transitivity(stated, links, task.search(0, fact)):
-                    task.prover.proved[stated] = theorem
-                    return fact.claim.right
+        other, value = fact.claim.left, fact.claim.right
+        if fact.claim.sign != "=" or not isinstance(other, s.Limit) or not is_finite(value):
+            continue
+        if substitute(other.body, {other.index.name: sequence.index}) == sequence.body:
+            stated = task.relation("=", sequence, value)
+            links = [Relation("=", sequence, other), replace(fact.claim, where=())]
+            if theorem := kernel.transitivity(stated, links, task.search(LINEAR, fact)):
+                task.prover.proved[stated] = theorem
+                return value
     vanishing = isinstance(sequence.body, s.Pow | s.Div) and sequence != task.claim.left
     return s.ZERO if vanishing and task.deeper(task.relation("=", sequence, s.ZERO)) else None
 
@@ -104,13 +106,42 @@ def same_place(task: Task) -> Theorem | None:
     left, right = task.claim.left, task.claim.right
     assert isinstance(left, s.ArgMax) and isinstance(right, s.ArgMax)
     functions: tuple[Literal["log"] | None, ...] = (None, "log")
+    others = _other_entries(unfolded(left.body), left.variable)
+    own = left.body if others is None else subtract(left.body, others)
     for function in functions:
         inner = s.Call(function, (right.body,)) if function else right.body
-        if (affine := _affine(task.relation("=", left.body, inner), left.variable)) and (
-            theorem := kernel.same_maximiser(task.claim, *affine, function, _free_of(task, left))
-        ):
-            return theorem
+        if affine := _affine(task.relation("=", own, inner), left.variable):
+            scale, shift = affine[0], add(affine[1], others or s.ZERO)
+            if theorem := kernel.same_maximiser(task.claim, scale, shift, function, _free_of(task, left)):
+                return theorem
     return None
+
+
+def _other_entries(body: Expr, variable: s.Symbol) -> Expr | None:
+    """Σ_l f(μ_l) without its term in μ_k. None if the body has no such sum."""
+    taken = {part.name for part in walk(s.Add((body, variable))) if isinstance(part, s.Index)}
+    found = []
+
+    def restricted(part: Any) -> Any:
+        if not isinstance(part, s.BigOp):
+            return part
+        uses = (
+            each
+            for each in walk(part)
+            if isinstance(each, s.Symbol) and each.declaration == variable.declaration
+        )
+        pairs = (pair for use in uses for pair in zip(use.indices, variable.indices, strict=False))
+        own = next((other for index, other in pairs if index == part.index), None)
+        index = s.Index(fresh_name(part.index.name, taken), part.index.range)
+        taken.add(index.name)
+        inner, conditions = opened(part, index)
+        found.append(own)
+        return s.BigOp(
+            part.operator, index, inner, (*conditions, *([Relation("!=", index, own)] if own else []))
+        )
+
+    others = transform(body, restricted)
+    return others if any(found) else None
 
 
 def _affine(bodies: Relation, variable: s.Symbol) -> tuple[Expr, Expr] | None:

@@ -15,7 +15,7 @@ from derive.algebra.inequalities_simplex import combination
 from derive.algebra.inequalities_trees import Writer
 from derive.lazy import lazy
 from derive.notation import syntax as s
-from derive.notation.building import multiply
+from derive.notation.building import factors, multiply
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import ZERO, Expr, Relation
 from derive.notation.trees import free_indices
@@ -277,6 +277,9 @@ class _Workspace:
         """The signs of denominators, powers, roots and sums, where intervals do not tell them."""
         terms = self.task.terms
         below = [term.denominator for term in terms if isinstance(term, s.Div)]
+        for form in filter(None, map(_quadratic_form, terms)):
+            if theorem := self.task.search(PRODUCTS)(self.task.relation("<=", ZERO, form)):
+                yield [theorem]
         for term in dict.fromkeys([*below, *(each for each in terms if isinstance(each, s.Pow | s.BigOp))]):
             if shape_of(term) != SCALAR or term == slack(self.claim):
                 continue
@@ -297,6 +300,12 @@ class _Workspace:
             claims = (self.task.relation(sign, zero, total) for sign in signs_wanted)
             if theorem := first(kernel.termwise(claim, self.task.same) for claim in claims):
                 yield [theorem]
+
+
+def _quadratic_form(term: Expr) -> Expr | None:
+    """xᵀ…x, where the term is that times scalars."""
+    parts = [part for part in factors(term) if shape_of(part) != SCALAR]
+    return multiply(*parts) if parts and parts[0] == s.Transpose(parts[-1]) else None
 
 
 def _common_factor(poly: f.Poly) -> f.Monomial:

@@ -15,7 +15,7 @@ from derive.proof.search.certificates import by_certificate
 from derive.proof.search.citations import from_lemma
 from derive.proof.search.instances import fact_instances, from_fact
 from derive.proof.search.matching import head, unfolded
-from derive.proof.search.tasks import LEMMAS, PRODUCTS, WORK_LIMIT, Tactic, Task, first
+from derive.proof.search.tasks import LEMMAS, LINEAR, PRODUCTS, WORK_LIMIT, Tactic, Task, first
 
 
 def tactics(task: Task) -> Iterator[Tactic]:
@@ -32,6 +32,7 @@ def tactics(task: Task) -> Iterator[Tactic]:
         yield lambda _: kernel.from_entries(claim, task.same)
     else:
         yield by_algebra
+        yield lambda _: kernel.numerically(claim)
         yield from _for_inequalities(task) if claim.sign != "!=" else _for_differences(task)
     if task.depth and claim.sign in ("=", "!="):
         yield by_cases
@@ -55,8 +56,11 @@ def _for_equations(task: Task) -> Iterator[Tactic]:
 
 def _for_inequalities(task: Task) -> Iterator[Tactic]:
     claim = task.claim
+    if task.depth and task.prover.is_false(claim):
+        return
     if task.depth:
         yield lambda _: kernel.termwise(claim, task.same)
+        yield by_signs_of_terms
         yield lambda _: kernel.positivity(claim, task.deeper)
         yield by_extremum
         yield by_cases
@@ -151,6 +155,17 @@ def _restrictions(task: Task) -> Iterator[Expr]:
             task.claim.right,
         ):
             yield s.Indicator(fact.claim.where)
+
+
+def by_signs_of_terms(task: Task) -> Theorem | None:
+    """A sum has the sign that all its terms have."""
+    claim = task.claim
+    if claim.left == s.ZERO and isinstance(claim.right, s.BigOp) and claim.right.operator == "sum":
+        zeros = replace(claim.right, body=s.ZERO)
+        links = [Relation("=", s.ZERO, zeros), Relation(claim.sign, zeros, claim.right)]
+        theorem = kernel.termwise(replace(claim, left=zeros), task.same)
+        return theorem and kernel.transitivity(claim, links, task.search(LINEAR, theorem))
+    return None
 
 
 def by_extremum(task: Task) -> Theorem | None:

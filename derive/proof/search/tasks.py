@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from derive.algebra.definedness import symbols
 from derive.errors import TooMuchWork
+from derive.evaluator.probing import fails
 from derive.lazy import lazy
 from derive.notation import syntax as s
 from derive.notation.syntax import Comparison, Expr, Relation
@@ -33,6 +34,7 @@ class Prover:
         self.proved: dict[Relation, Theorem] = {}
         self.tried: dict[Relation, int] = {}  # the greatest depth at which each claim was taken up
         self.beyond_algebra: dict[Relation, int] = {}  # how many facts it was last given, for each claim
+        self.tested: dict[Relation, bool] = {}
         self.work = 0
 
     @lazy
@@ -52,6 +54,12 @@ class Prover:
         other = Prover(facts, self.tactics)
         other.work = self.work = self.work + CLAIM
         return other
+
+    def is_false(self, claim: Relation) -> bool:
+        """Whether the evaluator has a counterexample, so that no search is worth making."""
+        if claim not in self.tested:
+            self.tested[claim] = fails(claim, [fact.claim for fact in self.facts])
+        return self.tested[claim]
 
     def spend(self, work: int) -> None:
         self.work += work
