@@ -10,11 +10,12 @@ from derive.checking.marks import drop_marks, unmarked
 from derive.checking.symbols import derivatives_in, redeclare, symbols_of, written_symbols
 from derive.em.definitions import posterior
 from derive.em.model import Model
+from derive.evaluator.probing import holds
 from derive.lazy import lazy
 from derive.notation import syntax as s
 from derive.notation.building import equation, negate, symbol
 from derive.notation.syntax import Declaration, Expr, Relation, Symbol
-from derive.notation.trees import definition_of, transform
+from derive.notation.trees import definition_of, free_indices, substitute, transform, walk
 
 
 def named_by(side: Expr) -> Symbol | None:
@@ -67,11 +68,33 @@ class Answers:
             claim = redeclare(claim, lambda declared: r if declared in of_r else declared)
         if subject is None:
             return drop_marks(claim, kept)
-        if unmarked(subject.declaration) != r:
+        if not self.is_about_r(subject):
             return drop_marks(claim, kept, unknowns, subject.declaration.mark)
         parameters = [declared for declared in marked if unmarked(declared) in unknowns]
         marks = {declared.mark for declared in parameters}
         return drop_marks(claim, parameters) if len(marks) > 1 else drop_marks(claim, kept, unknowns, *marks)
+
+    def with_responsibilities(self, claim: Relation) -> Relation:
+        """The claim with r_ik for each posterior that it writes out, since the M-step holds those fixed."""
+        model = self.model
+
+        def change(node: Any) -> Any:
+            if not self._divides_by_the_mixture(node):
+                return node
+            free = {index.range: index for index in free_indices(node).values()}
+            places = {own.name: free.get(own.range, own) for own in (model.sample, model.component)}
+            bayes = substitute(self.responsibility, places)
+            return bayes.left if holds(equation(node, bayes.right)) else node
+
+        return transform(claim, change)
+
+    def writes_a_posterior(self, claim: Relation) -> bool:
+        return any(map(self._divides_by_the_mixture, walk(claim)))
+
+    def _divides_by_the_mixture(self, node: s.Node) -> bool:
+        below = node.denominator if isinstance(node, s.Div) else None
+        is_a_sum = isinstance(below, s.BigOp) and below.index.range == self.model.component.range
+        return bool(is_a_sum and below and {self.model.weight, self.model.data[0]} <= symbols_of(below))
 
     def updates_for(self, claim: Relation, subject: Symbol | None) -> list[Relation]:
         """The part of the solution that bears on the claim.
@@ -93,6 +116,9 @@ class Answers:
                 found.insert(0, relation)
                 wanted |= symbols_of(relation) & solved_for
         return found
+
+    def is_about_r(self, subject: Symbol | None) -> bool:
+        return subject is not None and unmarked(subject.declaration) == self.model.responsibility
 
     def knows(self, declared: Declaration) -> bool:
         """Whether the solution says anything of a parameter."""

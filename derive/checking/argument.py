@@ -81,7 +81,7 @@ class Argument:
         self.premises = Premises()
         self.equations: deque[Equation] = deque(maxlen=_REMEMBERED)
         self.gradients: deque[Chain] = deque(maxlen=_REMEMBERED)
-        self.slipped: deque[Chain] = deque(maxlen=_REMEMBERED)  # wrong values of symbols and derivatives
+        self.slipped: deque[Chain] = deque(maxlen=_REMEMBERED)  # wrong values, and second readings
         self.suppositions: deque[tuple[Relation, int]] = deque(maxlen=_REMEMBERED)
         self.previous_chain: Chain | None = None
         self.previous_link: Link | None = None
@@ -142,7 +142,7 @@ class Argument:
         return any(multipliers & premise.unknowns for premise in self.premises.live)
 
     def _answer_grounds(self, answers: Answers, claim: Relation, subject: Symbol) -> Iterator[Ground]:
-        if subject.declaration.name == answers.model.responsibility.name:
+        if answers.is_about_r(subject):
             yield Ground(answers=(answers.responsibility,), source="against the model's posterior")
         elif updates := answers.updates_for(claim, subject):
             yield Ground(answers=tuple(updates), source="against the derived M-step", either_sign=answers)

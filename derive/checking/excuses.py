@@ -4,13 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from derive.checking.answers import Answers
 from derive.checking.argument import Argument, Chain
+from derive.checking.latent import is_hidden
+from derive.checking.links import Link
+from derive.checking.marks import unmarked
 from derive.checking.premises import unknowns_of
-from derive.checking.symbols import redeclare, symbols_of
+from derive.checking.symbols import derivatives_in, redeclare, symbols_of
 from derive.checking.trials import Ground, Outcome, Version, trial
 from derive.evaluator.probing import holds
 from derive.notation.building import equation
-from derive.notation.syntax import Derivative, Index, Relation, Symbol
+from derive.notation.context import Context
+from derive.notation.syntax import ZERO, Derivative, Index, Relation, Symbol
 from derive.notation.trees import free_indices, transform
 from derive.proof.verdicts import Step, Verdict
 
@@ -33,7 +38,12 @@ def follow_through(argument: Argument, chain: Chain, outcome: Outcome) -> Outcom
             found = trial([Version(version.written, claim, version.note)], grounds, argument.assumptions)
             if found.step.verdict.holds:
                 slips = tuple(sorted({*found.step.depends_on, *slipped.slips}))
-                reason = f"{found.step.reason}, with the value found on line {slipped.slips[-1]}"
+                source = (
+                    f"the value found on line {slips[-1]}"
+                    if slipped.slips
+                    else "the definition's other reading"
+                )
+                reason = f"{found.step.reason}, with {source}"
                 return replace(
                     found, step=replace(found.step, reason=reason, depends_on=slips), ground=Ground()
                 )
@@ -68,18 +78,46 @@ def _with_value(claim: Relation, slipped: Chain) -> Relation:
     return redeclare(claim, lambda declared: defined if declared == head.declaration else declared)
 
 
-def doubt(argument: Argument, outcome: Outcome) -> Step | None:
-    """Undecided in place of refuted, where the counterexample may break what the author supposes."""
-    claim, supposed = outcome.version.claim, argument.suppositions
-    reason = ""
+def doubt(argument: Argument, link: Link, chain: Chain, outcome: Outcome, context: Context) -> str:
+    """Why the counterexample may not be one to what the author means, if there is a reason."""
+    claim = outcome.version.claim
+    if link.backwards:
+        return "⇐ is not checked; write the lines in the other order"
+    if link.objectives:
+        return "the objectives differ, but their maximisers may not"
+    if argument.answers and (reason := _doubt_under_a_model(argument.answers, chain, claim, context)):
+        return reason
+    if chain.subject:
+        return ""
+    if argument.follows_an_open_line(link):
+        return "it may follow from the line before, which was not judged"
     if unknowns_of(claim) & argument.premises.unused:
-        reason = "it may rest on an earlier premise that could not be used"
-    for group in [*([one] for one in reversed(supposed)), *([list(supposed)] * (len(supposed) > 1))]:
+        return "it may rest on an earlier premise that could not be used"
+    return _doubt_from_suppositions(list(argument.suppositions), outcome)
+
+
+def _doubt_under_a_model(answers: Answers, chain: Chain, claim: Relation, context: Context) -> str:
+    subject = answers.subject(claim)
+    if subject and not answers.knows(unmarked(subject.declaration)):
+        return "no update could be derived to compare it with"
+    if subject and not free_indices(claim) and subject.indices and not symbols_of(claim.right):
+        return "it gives a figure, which depends on the data"
+    if chain.subject and any(is_hidden(declared, context) for declared in symbols_of(claim)):
+        return "it is in the hidden components, which no update can use"
+    is_stationarity = ZERO in (claim.left, claim.right) or answers.multipliers_in(claim)
+    if is_stationarity and not derivatives_in(claim) and answers.writes_a_posterior(claim):
+        return "it may hold where the likelihood is stationary; write the responsibility as a symbol"
+    return ""
+
+
+def _doubt_from_suppositions(supposed: list[tuple[Relation, int]], outcome: Outcome) -> str:
+    claim = outcome.version.claim
+    for group in [*([one] for one in reversed(supposed)), *([supposed] * (len(supposed) > 1))]:
         relations = [relation for relation, _ in group]
-        if not reason and claim not in relations and holds(claim, [*outcome.facts, *relations]):
+        if claim not in relations and holds(claim, [*outcome.facts, *relations]):
             lines = ", ".join(dict.fromkeys(str(line) for _, line in group))
-            reason = f"it needs what line {lines} supposes; add that to the context"
-    return undecided(outcome.step, reason) if reason else None
+            return f"it needs what line {lines} supposes; if that is given, add it to the context"
+    return ""
 
 
 def undecided(step: Step, reason: str) -> Step:

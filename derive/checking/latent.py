@@ -65,6 +65,10 @@ class Latent:
             return self._expectation(application)
         if self.model.labels and any(map(self._is_all_data, application.of)):
             return None
+        if any(
+            one.latex.startswith("(") and not one.name for one in application.subscripts + application.given
+        ):
+            return None  # a tuple of parameters, which may or may not pick a component
         arguments = application.of + application.given
         i = next((one.indices[0] for one in arguments if self._is_of_a_point(one) and one.indices), None)
         of_all = i is None and any(map(self._is_all_data, arguments))

@@ -16,7 +16,7 @@ from derive.notation.document_formula import Formula
 from derive.notation.errors import NotationError
 from derive.notation.reading import Reading, read_step
 from derive.notation.statements import Side, Sign, Statement, parse_statements
-from derive.notation.tokens import NOTHING, Token, spell
+from derive.notation.tokens import NOTHING, Token, has_sign, spell
 from derive.proof.verdicts import Step, Verdict
 
 ARROWS = ("implies", "iff")
@@ -253,4 +253,8 @@ def _is_a_list(side: Side) -> bool:
     group, *scripts = side.tokens or [NOTHING]
     if group.kind != "group" or any(token.kind != "script" for token in scripts):
         return False
-    return any(token.text == "," for token in group.inner) or (group.text == r"\{" and bool(scripts))
+    return (
+        any(token.text == "," for token in group.inner)
+        or (group.text == r"\{" and bool(scripts))
+        or any(has_sign(s.inner) for s in scripts)
+    )

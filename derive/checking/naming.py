@@ -110,7 +110,7 @@ class Names:
         return replace(step, claim=claim)
 
     def _as_responsibility(self, link: Link, declared: Declaration) -> Declaration | None:
-        """The symbol as another name for it, if the words say so or it shares a point among the components."""
+        """The symbol as a name for it, if the words say so or it shares a point among the components."""
         own = self.answers and self.answers.as_responsibility(declared)
         if not (self.answers and own):
             return None

@@ -21,8 +21,8 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[a-z])[.!?](?=\s)|\n\s*\n(?=\s*\S)|\b(?:solution|answer|proof)\s*[:.]", re.I
 )
 _POSES = _words(
-    r"(?:^[\W\d]*(?:\w\)|[^()]{0,16}[])])?\W*|, |\b(?:hence|then|now|please) )"
-    r"(?:show|prove|verify|disprove|decide|explain why|is it true)\b"
+    r"(?:^[\W\d]*(?:\w\)|[^()]{0,16}[])])?\W*|, |(?<!we )\b(?:hence|then|now|please) )"
+    r"(?:(?:show|prove|verify|disprove|decide)\b.*\b(?:that|whether|following)|explain why|is it true)\b"
     r"|\b(?:want|need|wish|asked|have|aim|goal is|remains|going) to (?:show|prove)\b"
     r"|\b(?:will|must|shall) (?:now )?(?:show|prove)\b"
 )
@@ -49,9 +49,15 @@ _DEFINES = _words(
 )
 
 
+def _without_markup(match: re.Match[str]) -> str:
+    if not match[0].startswith("$"):
+        return " "
+    return " § . " if match[0].rstrip("$ ").endswith(".") else " § "
+
+
 def last_sentence(prose: str) -> str:
     """The words of the sentence in progress, with § for each formula."""
-    words = _MARKUP.sub(lambda match: " § " if match[0].startswith("$") else " ", prose)
+    words = _MARKUP.sub(_without_markup, prose)
     return " ".join(_SENTENCE_END.split(words)[-1].split())
 
 

@@ -11,6 +11,7 @@ _PLAIN = re.compile(r"[A-Za-z]'*(?: ?[-+] ?\d+)?|[-+]?[\d.]+|\\infty")
 _FIGURE = re.compile(r"[-+]?[\d./]+|[a-z]")
 _CONDITION_FOLLOWS = re.compile(r"(?:\$|\\\))\s+(?:if|when|iff|otherwise|unless|only)\b")
 _IS_WORKED_OUT = re.compile(r"\\(?:sum|prod|frac|log|ln|exp)|\^")
+_AT_THE_START = re.compile(r"\^(?:0|\{\(?0\)?\})")
 _OPERATES = re.compile(r"[-+^]|\\(?:sum|prod|frac|partial|nabla|sqrt|log|ln)")
 
 
@@ -18,6 +19,8 @@ def mood_of(link: Link, lead: str, *, gives_a_parameter: bool = False) -> Mood:
     """What the sentence does with the link's chain, given the words before that chain."""
     if link.statement.arrow:
         return Mood.CLAIMED
+    if link.first and _AT_THE_START.search(link.left.latex) and gives_a_parameter:
+        return Mood.STARTED
     slight = not link.formula.display and not _IS_WORKED_OUT.search(link.latex)
     mood = prose.mood(lead, slight=slight)
     if (mood == Mood.SUPPOSED and gives_a_parameter and not slight) or (
@@ -49,7 +52,7 @@ def _names_a_case(link: Link) -> bool:
 
 def gives_a_size(link: Link, context: Context) -> bool:
     """K = 2 in a sentence, or 1 ≤ k ≤ K anywhere."""
-    sides = [side.latex for side in link.statement.sides]
+    sides = [side.latex for side in link.statement.sides[:4]]
     if link.statement.arrow or link.resumed or link.before_arrow or not all(map(_PLAIN.fullmatch, sides)):
         return False
     letters = {letter for side in sides for letter in re.findall(r"(?<!\\)\b[A-Za-z]\b", side)}

@@ -9,10 +9,8 @@ from derive.checking.argument import Argument, Chain
 from derive.checking.converse import both_ways
 from derive.checking.goals import Scoreboard
 from derive.checking.guesses import commutes_capitals, with_caution
-from derive.checking.latent import is_hidden
 from derive.checking.links import Link, links_of
 from derive.checking.loading import Setting
-from derive.checking.marks import unmarked
 from derive.checking.naming import Names
 from derive.checking.prose import Mood
 from derive.checking.remarks import gives_a_size, is_a_case, mood_of
@@ -88,6 +86,9 @@ class Session:
             return link.aside("gives a size or an index")
         if not is_a_case(link) and (step := self.names.define(link)):
             chain.head = chain.head or (step.claim.left if step.claim else None)
+            if step.verdict == Verdict.ASSUMED:
+                others = link.readings(self.context)[1:]
+                self.argument.slipped.extend(Chain(chain.head, other.relation.right) for other in others)
             return step
         versions = versions_of(link, chain, self.argument, self.context)
         if not versions:
@@ -157,24 +158,11 @@ class Session:
         if followed := excuses.follow_through(self.argument, chain, outcome):
             chain.slips += followed.step.depends_on
             return followed
-        step = None if chain.subject else excuses.doubt(self.argument, outcome)
-        if any(is_hidden(d, self.context) for d in symbols_of(outcome.version.claim)) and chain.subject:
-            step = excuses.undecided(outcome.step, "it is in the hidden components, which no update can use")
-        if link.objectives:
-            step = excuses.undecided(outcome.step, "the objectives differ, but their maximisers may not")
         if self.argument.follows_an_open_line(link) and not chain.subject:
-            step, chain.open = (
-                excuses.undecided(outcome.step, "it may follow from the line before, which was not judged"),
-                True,
-            )
-        if link.backwards:
-            step = excuses.undecided(outcome.step, "⇐ is not checked; write the lines in the other order")
-        subject = self.answers and self.answers.subject(outcome.version.written)
-        if self.answers and subject and not self.answers.knows(unmarked(subject.declaration)):
-            step = excuses.undecided(outcome.step, "no update could be derived to compare it with")
-        return replace(
-            outcome, step=step or (with_caution(outcome) if self.context.guessed else outcome.step)
-        )
+            chain.open = True
+        if reason := excuses.doubt(self.argument, link, chain, outcome, self.context):
+            return replace(outcome, step=excuses.undecided(outcome.step, reason))
+        return replace(outcome, step=with_caution(outcome)) if self.context.guessed else outcome
 
     def score(self, link: Link, chain: Chain, outcome: Outcome) -> None:
         """A goal may be one link, or the two ends of a chain."""

@@ -1,5 +1,7 @@
 """The exact claims that a link may be making."""
 
+from dataclasses import replace
+
 from derive.checking import loose
 from derive.checking.argument import Argument, Chain
 from derive.checking.links import Link
@@ -37,6 +39,13 @@ def versions_of(link: Link, chain: Chain, argument: Argument, context: Context) 
             exact = [(claim, "")]
         versions += [
             Version(claim, one, ", ".join(filter(None, (reading.note, note)))) for one, note in exact
+        ]
+    if answers and not answers.is_about_r(chain.subject):
+        fixed = [replace(one, claim=answers.with_responsibilities(one.claim)) for one in versions]
+        versions += [
+            replace(one, written=one.claim)
+            for one in fixed
+            if one not in versions and one.written.sign == "="
         ]
     return versions
 

@@ -32,6 +32,7 @@ _DEFINITION_HEAD = re.compile(
 _TOKEN = re.compile(r"\\[A-Za-z@]+|\\?.", re.DOTALL)
 _BRACES = re.compile(r"\\.|%.*|[{}]")
 _COMMENTS = re.compile(r"\\.|(%.*)")
+_TITLE = re.compile(r"[ \t>]*#.*|\\[a-z]*(?:section|chapter|paragraph)\*?\s*\{[^{}]{0,200}\}")
 _SWITCH = re.compile(r"\s*%*\s*derive\s*[:-]?\s*(off|on)\b", re.IGNORECASE)
 _DOLLAR = re.compile(r"\\(?:text[a-z]*|mbox|tag)\s*\{[^{}]*\}|\\.|%.*|(\$)|(\n[ \t]*\n)")
 
@@ -88,11 +89,12 @@ class Scanner:
         self.text, self.findings, self.file = text, findings, file
         self.line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self.prose = ""
+        self.title_end = 0  # a heading's words lead up to no formula
 
     def scan(self) -> None:
         position = 0
         while match := self.PATTERN.search(self.text, position):
-            self.note_prose(self.text[position : match.start()])
+            self.note_prose(self.text[max(position, self.title_end) : match.start()])
             position = getattr(self, f"on_{match.lastgroup}")(match)
 
     def note_prose(self, text: str) -> None:
@@ -104,7 +106,8 @@ class Scanner:
 
     def on_heading(self, match: re.Match[str]) -> int:
         self.findings.part += 1
-        self.prose = ""
+        title = _TITLE.match(self.text, match.start())
+        self.prose, self.title_end = "", title.end() if title else 0
         return match.end()
 
     def switch(self, comment: str) -> bool:
