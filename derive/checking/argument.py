@@ -88,12 +88,12 @@ class Argument:
 
     def source_of(self, link: Link) -> Equation | None:
         """The equation from which a link is drawn: by an arrow, or by standing right after it."""
-        earlier = [one for one in self.equations if one.chain != link.chain]
+        earlier = [one for one in self.equations if one.chain != link.passage.chain]
         if not earlier or not link.first:
             return None
         latest = earlier[-1]
-        adjacent = self.previous_link and self.previous_link.chain == latest.chain
-        by_arrow = link.statement.arrow and latest.chain == link.follows
+        adjacent = self.previous_link and self.previous_link.passage.chain == latest.chain
+        by_arrow = link.statement.arrow and latest.chain == link.passage.follows
         return latest if adjacent or by_arrow else None
 
     def follows_an_open_line(self, link: Link) -> bool:
@@ -168,7 +168,7 @@ class Argument:
     def suppose(self, link: Link, chain: Chain, premise: Premise, replacing: Sequence[Premise] = ()) -> None:
         self.premises.add(premise, replacing)
         chain.premises = (premise,)
-        self.equations.append(Equation(premise.relation, (premise,), link.formula, link.chain))
+        self.equations.append(Equation(premise.relation, (premise,), link.formula, link.passage.chain))
 
     def record(self, link: Link, chain: Chain, outcome: Outcome) -> None:
         """Take note of a claim that has been judged."""
@@ -182,7 +182,7 @@ class Argument:
             inherited = source.premises if source and outcome.ground.answers else ()
             chain.premises = tuple(dict.fromkeys((*chain.premises, *outcome.premises, *inherited)))
             chain.anchor = chain.anchor or (claim.left if claim.sign == "=" else None)
-            self.equations.append(Equation(claim, chain.premises, link.formula, link.chain))
+            self.equations.append(Equation(claim, chain.premises, link.formula, link.passage.chain))
 
     def _record_slip(self, link: Link, chain: Chain, outcome: Outcome) -> None:
         """A refuted equation replaces the premises that it came from."""

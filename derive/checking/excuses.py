@@ -26,6 +26,8 @@ def follow_through(argument: Argument, chain: Chain, outcome: Outcome) -> Outcom
     for slipped in reversed(argument.slipped):
         if slipped is chain or not slipped.equal or slipped.head in (version.written.left, chain.head):
             continue
+        if chain.subject and not slipped.slips:
+            continue  # no reading of the author's own definition can make an update right
         is_unknown = isinstance(slipped.head, Symbol) and slipped.head.declaration.definition is None
         changed = [
             replace(one, relation=_with_value(one.relation, slipped)) for one in premises if not is_unknown

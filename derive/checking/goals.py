@@ -106,7 +106,7 @@ def _form(node: Node, bound: Mapping[str, int]) -> Hashable:
             return unmarked(declaration), *(_form(index, bound) for index in indices)
     inside = children(node)
     label = getattr(node, "function", None) or getattr(node, "sign", None) or getattr(node, "template", None)
-    return (type(node), label, *(_form(part, bound) for part in inside)) if inside else repr(node)
+    return type(node).__name__, label or (not inside and node), *(_form(part, bound) for part in inside)
 
 
 def _is_scalar(expr: Expr) -> bool:

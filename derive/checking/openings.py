@@ -9,7 +9,7 @@ from derive.checking.argument import Argument, Chain, variables_of
 from derive.checking.links import Link
 from derive.checking.marks import drop_marks, with_marked_copies
 from derive.checking.premises import Premise, unknowns_of
-from derive.checking.symbols import derivatives_in, symbols_of
+from derive.checking.symbols import bearing_on, derivatives_in, symbols_of
 from derive.evaluator.probing import holds
 from derive.notation import syntax as s
 from derive.notation.building import addends, equation, factors, negate, subtract
@@ -149,7 +149,8 @@ def _rest_holds(link: Link, context: Context) -> bool:
 def _take(argument: Argument, link: Link, chain: Chain, premise: Premise, reason: str) -> Step:
     """Assume it beside the premises in force or, if no point satisfies them all, in their place."""
     claim, related = premise.relation, argument.premises.related(premise.relation)
-    assumptions = with_marked_copies(argument.assumptions, [claim])
+    claims = [claim, *(one.relation for one in related)]
+    assumptions = bearing_on(claims, with_marked_copies(argument.assumptions, claims))
     rivals = [
         one for one in related if (one.variables or one.unknowns) & (premise.variables or premise.unknowns)
     ]

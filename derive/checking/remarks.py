@@ -17,6 +17,8 @@ _OPERATES = re.compile(r"[-+^]|\\(?:sum|prod|frac|partial|nabla|sqrt|log|ln)")
 
 def mood_of(link: Link, lead: str, *, gives_a_parameter: bool = False) -> Mood:
     """What the sentence does with the link's chain, given the words before that chain."""
+    if prose.mood(link.formula.before, slight=False) == Mood.POSED:
+        return Mood.POSED
     if link.statement.arrow:
         return Mood.CLAIMED
     if link.first and _AT_THE_START.search(link.left.latex) and gives_a_parameter:
@@ -53,7 +55,12 @@ def _names_a_case(link: Link) -> bool:
 def gives_a_size(link: Link, context: Context) -> bool:
     """K = 2 in a sentence, or 1 ≤ k ≤ K anywhere."""
     sides = [side.latex for side in link.statement.sides[:4]]
-    if link.statement.arrow or link.resumed or link.before_arrow or not all(map(_PLAIN.fullmatch, sides)):
+    if (
+        link.statement.arrow
+        or link.passage.resumes
+        or link.before_arrow
+        or not all(map(_PLAIN.fullmatch, sides))
+    ):
         return False
     letters = {letter for side in sides for letter in re.findall(r"(?<!\\)\b[A-Za-z]\b", side)}
     if not letters or any(context.lookup(letter, 0) for letter in letters):

@@ -51,7 +51,7 @@ class Session:
         if link.formula.part != self.part:
             self.part, self.argument = link.formula.part, Argument(self.context.assumptions, self.answers)
             self.names.start_a_part()
-        chain = self.chains.setdefault(link.chain, Chain(line=link.line, lead=link.lead))
+        chain = self.chains.setdefault(link.passage.chain, Chain(line=link.line, lead=link.lead))
         chain.join(link.sign.comparison)
         chain.differentiates |= link.first and link.differentiates
         try:
@@ -189,10 +189,10 @@ def _unread(link: Link, chain: Chain, error: NotationError) -> Step | Aside:
         return link.aside("names a maximiser")
     if "limit" in error.cause:
         return Step("", Verdict.UNDECIDED, error.cause)
-    if error.offset < link.base:
+    if error.offset < link.passage.base:
         return Step(
             "", Verdict.UNREAD, f"in the line that this one continues, {error.cause}", hint=error.remedy
         )
-    line, column = link.formula.position(error.offset - link.base)
+    line, column = link.formula.position(error.offset - link.passage.base)
     reason = f"line {line}, column {column}: {error.cause}"
     return Step("", Verdict.UNREAD, reason, hint=error.remedy, column=column * (line == link.line))

@@ -1,11 +1,11 @@
 """Which symbols a formula depends on, and the same formula in other symbols."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from derive.notation.syntax import Declaration, Derivative, Integral, Node, Shorthand, Size, Symbol
+from derive.notation.syntax import Declaration, Derivative, Integral, Node, Relation, Shorthand, Size, Symbol
 from derive.notation.trees import N, children, transform, walk
 
 
@@ -30,6 +30,17 @@ def written_symbols(node: Node) -> list[Declaration]:
 
 def sizes_of(node: Node) -> frozenset[Size]:
     return frozenset(part for part in walk(node) if isinstance(part, Size))
+
+
+def bearing_on(claims: Sequence[Relation], facts: Sequence[Relation]) -> list[Relation]:
+    """The facts that share a symbol with the claims or with such a fact, and those about sizes alone."""
+    reached, count = {declared for claim in claims for declared in symbols_of(claim)}, -1
+    if not all(map(symbols_of, claims)):
+        return list(facts)
+    while count != len(reached):
+        count = len(reached)
+        reached.update(*(symbols_of(fact) for fact in facts if reached & symbols_of(fact)))
+    return [fact for fact in facts if symbols_of(fact) <= reached]
 
 
 def derivatives_in(node: Node) -> list[Derivative]:

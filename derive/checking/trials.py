@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from derive.checking.answers import Answers
 from derive.checking.marks import with_marked_copies
 from derive.checking.premises import Premise, slips_of
+from derive.checking.symbols import bearing_on
 from derive.notation.syntax import Relation
 from derive.proof.judge import Fact, hypotheses_of, judge, judge_if_it_holds
 from derive.proof.kernel import Theorem
@@ -80,7 +81,10 @@ def _variants(versions: Sequence[Version], ground: Ground) -> list[Version]:
 
 def _facts(version: Version, ground: Ground, assumptions: Sequence[Relation]) -> list[Fact]:
     given = [*(premise.relation for premise in ground.premises), *ground.answers]
-    return [*with_marked_copies(assumptions, [version.claim, *given]), *ground.consequences, *given]
+    claims = [version.claim, *given]
+    assumed = with_marked_copies(assumptions, claims)
+    # Solving premises is hard enough without the assumptions on other symbols.
+    return [*(bearing_on(claims, assumed) if given else assumed), *ground.consequences, *given]
 
 
 def _outcome(step: Step, ground: Ground, version: Version, facts: Sequence[Fact]) -> Outcome:
