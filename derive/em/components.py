@@ -13,6 +13,7 @@ from derive.errors import TooMuchWork
 from derive.evaluator.probing import holds
 from derive.notation import syntax as s
 from derive.notation.building import add, equation, log, multiply, subtract
+from derive.notation.printer import latex
 from derive.notation.shapes import shape_of
 from derive.notation.syntax import Declaration, Expr, Index, Relation, Symbol
 from derive.notation.trees import transform, walk
@@ -139,15 +140,18 @@ def _entry_by_entry(model: Model, law: Law, search: Search) -> Working | None:
     if not isinstance(product, s.BigOp) or product.operator != "prod" or product.conditions:
         return None
     index = product.index
-    entry = Declaration(math(Symbol(vector, (index,))).strip("$"), domain=vector.domain)
+    observed = model.data[0]
+    bracketed = observed.template.endswith("[#2]")
+    name = f"{vector.name}[{latex(index)}]" if bracketed else latex(Symbol(vector, (index,)))
+    entry = Declaration(name, domain=vector.domain)
     factor = transform(product.body, lambda part: Symbol(entry) if part == Symbol(vector, (index,)) else part)
     own = work_out(model, Law(entry, factor), search)
     if own is None:
         return None
     mean, variances = (_vector(theorem.claim.right, index) for theorem in own.moments[1:3])
     moments = mean and variances and independent(own.moments, law, index, mean, variances, search)
-    opening = prose("Within a component the density is a product over the entries, so they are independent.")
-    closing = prose("Independent entries are uncorrelated, so the component's covariance is diagonal.")
+    opening = prose("That is a product over the entries, so within a component they are independent.")
+    closing = prose("Independent entries are uncorrelated.")
     return Working(moments, (opening, *own.lines, closing)) if moments else None
 
 

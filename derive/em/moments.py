@@ -1,5 +1,6 @@
 """A mixture's mean and covariance, by total expectation and total covariance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -56,7 +57,7 @@ def moments_section(model: Model) -> Section | None:
     body = (
         prose(
             f"Write ${x}$ for one observation. Component ${k}$, drawn with probability",
-            f"{math(symbol(model.weight))}, gives it the density {math(component.law.density)}.",
+            f"{math(symbol(model.weight))}, gives it the density {math(_as_written(component.law, model))}.",
         ),
         *(_judged(line, model) for line in solution.component.lines),
         prose(f"So component ${k}$ has"),
@@ -72,7 +73,18 @@ def moments_section(model: Model) -> Section | None:
         *_remark(solution, model),
     )
     goals = tuple(Goal(step.latex, step.verdict) for step in results)
-    return Section("moments", "The mixture's mean and covariance", body, goals)
+    return Section("moments", "The mixture's mean and covariance", _in_paragraphs(body), goals)
+
+
+def _in_paragraphs(body: Sequence[Prose | Chain]) -> tuple[Prose | Chain, ...]:
+    """Sentences that follow each other make one paragraph."""
+    joined: list[Prose | Chain] = []
+    for part in body:
+        if isinstance(part, Prose) and joined and isinstance(before := joined[-1], Prose):
+            joined[-1] = prose(before.text, part.text)
+        else:
+            joined.append(part)
+    return tuple(joined)
 
 
 def _judged(line: Line, model: Model) -> Prose | Chain:
@@ -91,6 +103,23 @@ def _remark(solution: _Solution, model: Model) -> list[Prose]:
     diagonal = Relation("=", entry, s.ZERO, (Relation("!=", row, column),))
     words = "Each component's covariance is diagonal, but in general the mixture's is not: mixing correlates the entries."
     return [prose(words)] if fails(diagonal, definitions.constraints(model)) else []
+
+
+def _as_written(law: Law, model: Model) -> Expr:
+    """The density with x[j] for x_j, if the model writes its data so."""
+    x = law.variable
+    if not model.data[0].template.endswith("[#2]"):
+        return law.density
+
+    def bracketed(part: s.Node) -> s.Node:
+        is_entry = isinstance(part, Symbol) and part.declaration == x and part.indices
+        return (
+            s.Shorthand(x.name + "[#1]", part.indices, part)
+            if isinstance(part, Symbol) and is_entry
+            else part
+        )
+
+    return transform(law.density, bracketed)
 
 
 def _law(model: Model) -> Law | None:

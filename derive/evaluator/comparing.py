@@ -7,7 +7,7 @@ from functools import cached_property
 import gmpy2
 from gmpy2 import mpfr
 
-from derive.evaluator.arithmetic import BITS, Value, epsilon, precision
+from derive.evaluator.arithmetic import Value, current_bits, epsilon, precision
 from derive.evaluator.calculus import ROUGH
 from derive.evaluator.closures import pairs
 from derive.evaluator.compiler import Trait
@@ -89,7 +89,7 @@ class Claim(Statement):
             return Outcome.FAILS
         if self.rough:
             return Outcome.FAILS if excess > 1e-5 else Outcome.UNCLEAR
-        for bits in (2 * BITS, 4 * BITS):
+        for bits in (2 * current_bits(), 4 * current_bits()):
             with precision(bits):
                 finer = polish(point, sampler.facts) if sampler.facts else point.afresh()
                 if finer is None:

@@ -18,6 +18,7 @@ class Style(IntEnum):
     EDGE = 2  # closed ends, zeros and ties
     WIDE = 3  # very large and very small values too
     UNIT = 4  # between 0 and 1 where allowed, where most formulas are defined
+    HUGE = 5
 
 
 class Pool(NamedTuple):
@@ -39,6 +40,7 @@ _POOLS = {
         [0, 1, 2, 3, 5, 8, 12, 17, 30, 60, 101, 1000],
     ),
     Style.UNIT: Pool(_SHARES, _SHARES, range(1, 5)),
+    Style.HUGE: Pool([1 - sliver for sliver in _SLIVERS], _LARGE[-4:], _LARGE[3:7]),
 }
 
 

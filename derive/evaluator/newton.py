@@ -22,7 +22,7 @@ def find_root(residual: Residual, start: Sequence[Value], meter: Meter) -> Vecto
     x = [mpfr(value) for value in start]
     try:
         errors = residual(x)
-        for _ in range(16):
+        for _ in range(10):
             inverse = _pseudo_inverse(_jacobian(residual, x, errors), meter)
             x, errors, finished = _descend(residual, x, errors, inverse, meter)
             if finished:

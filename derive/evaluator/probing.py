@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from derive.errors import TooMuchWork
-from derive.evaluator.arithmetic import Infeasible, Meter, Undefined, precision
+from derive.evaluator.arithmetic import BITS, Infeasible, Meter, Undefined, precision
 from derive.evaluator.comparing import Claim
 from derive.evaluator.compiler import Trait
 from derive.evaluator.counterexamples import describe
@@ -48,14 +48,17 @@ def satisfiable(facts: Sequence[Relation]) -> bool:
     """Whether a point was found that meets all the facts. False does not show that there is none."""
     try:
         with precision():
-            compiled = _compile(facts)
-            sampler = Sampler([v for fact in compiled for v in fact.variables], (), compiled)
-            return any(
-                sampler.work < HOPELESS and sampler.draw(scale, style, seed, Meter(POINT_WORK), EFFORTS[0])
-                for seed, (scale, style) in enumerate(BASICS + EXTRAS)
-            )
+            return _has_a_point(_compile(facts), HOPELESS)
     except _UNWORKABLE:
         return False
+
+
+def _has_a_point(facts: Group, work: int) -> bool:
+    sampler = Sampler([variable for fact in facts for variable in fact.variables], (), facts)
+    return any(
+        sampler.work < work and sampler.draw(scale, style, seed, Meter(POINT_WORK), min(work, EFFORTS[0]))
+        for seed, (scale, style) in enumerate(BASICS + EXTRAS)
+    )
 
 
 def _compile(facts: Sequence[Relation]) -> Group:
@@ -78,7 +81,9 @@ def _probe(relation: Relation, facts: Sequence[Relation], shrink: bool) -> Findi
 def _test(search: Search, shrink: bool) -> Finding:
     if Trait.UNKNOWN in search.claim.reads:
         return _TOO_LITTLE_KNOWN
-    violation = search.run()
+    constant = not (search.claim.variables or search.claim.sizes or search.claim.rough)
+    with precision(8 * BITS if constant else BITS):  # one point is cheap, even to tell 1 + e⁻²⁰⁰ from 1
+        violation = search.run()
     if violation is None:
         return _no_violation(search)
     if not _stands_whatever_the_functions(search):
@@ -113,11 +118,7 @@ def _test_difference(claim: Relation, facts: Group) -> Finding:
         if search.witness is None or search.doubts or search.claim.rough:
             return Finding("untestable", "the sides could not be told apart")
         return Finding("refuted", "the sides are equal", describe(search.witness, search.claim))
-    if (
-        search.held
-        or search.witness
-        or satisfiable([*(fact.relation for fact in facts), search.claim.relation])
-    ):
+    if search.held or _has_a_point((*facts, search.claim), EFFORTS[1] // 2):
         return Finding("untestable", "the sides differ at some points but not at all")
     return Finding("held", _HOLDS)
 

@@ -124,8 +124,9 @@ def _rule(target: s.Expr, value: Callable[[Compiler], Code], where: Sequence[s.R
                 return None
         return scope if all(scope[name] in span(scope) for name, span in spans) and test(scope) else None
 
+    variable = variable_of(target.declaration)
     sources = frozenset(key for key in compiler.reads if type(key) is Variable)
-    recurrent = any(not isinstance(slot, s.Index) for slot in target.indices)
+    recurrent = variable.endless or any(not isinstance(slot, s.Index) for slot in target.indices)
     axes = target.declaration.axes
     ranges = tuple(slot.range if isinstance(slot, s.Index) else None for slot in target.indices)
     complete = ranges == axes[: len(slots)] and len(names) == len(slots) and not where
@@ -135,17 +136,13 @@ def _rule(target: s.Expr, value: Callable[[Compiler], Code], where: Sequence[s.R
         return env | dict(zip(order, place, strict=False))
 
     code = memoised(code, [*compiler.free, *sources]) if len(slots) < len(axes) else code
-    variable = variable_of(target.declaration)
     complete = complete and not variable.endless
     return Rule(variable, match_any if complete else match, code, len(slots), sources, recurrent, complete)
 
 
 def _assignment(equation: s.Relation) -> Rule | None:
     """x_i = f(i)."""
-    rule = _rule(equation.left, lambda compiler: compiler(equation.right), equation.where)
-    if rule and rule.variable in rule.sources and rule.variable.endless:
-        return replace(rule, recurrent=True)
-    return rule
+    return _rule(equation.left, lambda compiler: compiler(equation.right), equation.where)
 
 
 def _normalisation(equation: s.Relation) -> Rule | None:

@@ -101,13 +101,20 @@ def _restricted(world: World, group: Group) -> World:
     return World(tuple([size for size in world.sizes if size[0] in names]), world.style, world.seed)
 
 
+def _bears_on(group: Group, variables: Sequence[Variable], sizes: Sequence[Size]) -> bool:
+    """A claim about sizes alone may rest on a fact about them, as q ≤ D does on UᵀU = I."""
+    if variables:
+        return any(not fact.unknowns.isdisjoint(variables) for fact in group)
+    return any(size.name in _size_names(group) for size in sizes)
+
+
 class Sampler:
     """Draws points for some variables and sizes, under the facts that bear on them."""
 
     def __init__(self, variables: Iterable[Variable], sizes: Sequence[Size], facts: Group) -> None:
         variables = (*variables, *(v for fact in facts if not fact.unknowns for v in fact.variables))
         groups = [group for group in grouped(facts) if group[0].unknowns]
-        self.groups = [g for g in groups if any(not fact.unknowns.isdisjoint(variables) for fact in g)]
+        self.groups = [g for g in groups if _bears_on(g, variables, sizes)]
         self.others = [group for group in groups if group not in self.groups]
         self.facts = tuple(fact for group in self.groups for fact in group)
         self.size_facts = tuple(fact for fact in facts if not fact.unknowns)

@@ -34,20 +34,22 @@ WHEN_SOLVING = (BASICS[0], BASICS[0], *BASICS[2:5], BASICS[1], BASICS[5])
 # These follow in turn for an inequality, a piecewise claim, or one that is seldom defined.
 EXTRAS = (
     (Scale.FALLING, Style.UNIT),
+    (Scale.FAR, Style.PLAIN),
+    (Scale.SMALL, Style.HUGE),  # twice, for both signs
+    (Scale.SMALL, Style.HUGE),
     (Scale.SMALL, Style.PLAIN),
     (Scale.SMALL, Style.WIDE),
-    (Scale.LEAST, Style.WIDE),
     (Scale.SMALL, Style.EDGE),
-    (Scale.FAR, Style.PLAIN),
+    (Scale.LEAST, Style.WIDE),
     (Scale.SMALL, Style.SIMPLE),
     (Scale.SMALL, Style.WIDE),
 )
-POINT_WORK = 500_000  # for one point
+POINT_WORK = 300_000  # for one point
 LARGE_WORK = 20_000  # for one point at large sizes, once the claim has held at another
 EFFORTS = (150_000, 25_000, 2_500)  # for solving the facts at one point, until one has held, next, and later
 INSTANCES_WORK = 2_000  # at one point; past it, further values of the free indices are passed over
 ENOUGH = 15_000  # in all, once two points have held
-HOPELESS = 600_000  # in all
+HOPELESS = 250_000  # in all
 EXTRA_WORK = 5_000  # for the extras, and again for climbing
 
 
@@ -82,6 +84,7 @@ class Search:
     def run(self) -> Violation | None:
         for seed, (scale, style) in self._schedule():
             limit = {Scale.LARGE: LARGE_WORK, Scale.FAR: INSTANCES_WORK}.get(scale, POINT_WORK)
+            limit = min(limit, LARGE_WORK) if self.claim.rough and self.held else limit
             style = Style.PLAIN if self.claim.rough else style
             if self.held == 1 and self.work > ENOUGH and scale is Scale.FALLING:
                 continue
@@ -112,15 +115,15 @@ class Search:
         for seed, kind in enumerate(WHEN_SOLVING if self.sampler.solves else BASICS):
             if self._goes_on():
                 yield seed, kind
-        rounds = 6 if claim.sign != "=" else 3 if Trait.PIECEWISE in claim.reads or self.sampler.solves else 0
+        rounds = 5 if claim.sign != "=" else 2 if Trait.PIECEWISE in claim.reads or self.sampler.solves else 0
         start = self.work
-        for turn in range(4 if claim.rough else 6 * len(EXTRAS)):
+        for turn in range(1 if claim.rough else 5 * len(EXTRAS)):
             searched = turn >= rounds * len(EXTRAS) or self.work - start > EXTRA_WORK // (
                 1 + 2 * (claim.sign == "=")
             )
             if not self._goes_on() or (searched and self.held >= 3):
                 return
-            yield 8 + turn, EXTRAS[turn % len(EXTRAS)]
+            yield len(EXTRAS) + turn, EXTRAS[turn % len(EXTRAS)]
 
     def _goes_on(self) -> bool:
         return self.work < (ENOUGH if self.held >= 2 else HOPELESS // 10 if self.held else HOPELESS)

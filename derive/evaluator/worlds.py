@@ -14,7 +14,8 @@ from derive.evaluator.tables import MEMO, METER, Env, Shifts
 from derive.notation.syntax import Size
 
 Sizes = tuple[tuple[str, int], ...]
-_FIRST = "NnMTlumDd"  # counts of samples come first, so that they are usually the largest
+# Counts of samples come first, so that they are usually the largest, and dimensions last, as they cost most.
+_RANKS = dict.fromkeys("NnM", -1) | dict.fromkeys("Ddm", 1) | dict.fromkeys("qr", 2)
 
 
 class Scale(IntEnum):
@@ -29,7 +30,7 @@ class Scale(IntEnum):
 def in_order(sizes: Sequence[Size]) -> tuple[Size, ...]:
     """One for each name, with the greatest `least`."""
     by_name = {size.name: size for size in sorted(sizes, key=lambda size: size.least)}
-    return tuple(sorted(by_name.values(), key=lambda size: (_FIRST.find(size.name) % 99, size.name)))
+    return tuple(sorted(by_name.values(), key=lambda size: (_RANKS.get(size.name, 0), size.name)))
 
 
 @lru_cache(maxsize=4096)
@@ -67,7 +68,7 @@ def _candidates(sizes: Sequence[Size], scale: Scale, seed: int) -> Iterator[list
             values = random.sample(range(low, low + count + 1 + reach**2), count)
             yield sorted(values, reverse=True) if attempt == 0 else values
         elif scale is Scale.FAR:
-            far = random.choice((5, 6, 12, 20, 40, 100, 1000, 10**6))
+            far = (12, 10**6, 40, 5, 1000)[(seed // 10 + attempt) % 5]
             yield random.sample([far] + [random.randint(1, 3 + reach) for _ in sizes[1:]], count)
         else:
             yield [random.randint(0 if attempt % 2 else 1, (scale - 1) + reach) for _ in sizes]
