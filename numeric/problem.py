@@ -83,6 +83,12 @@ class Problem:
         """Each component's share of Q, less the terms that no parameter changes."""
         return self.expected(split_known(self.log_joint, self.unknowns)[1])
 
+    @cached_property
+    def component_axes(self) -> dict[str, int]:
+        """For each parameter that is not shared, which of its axes is the component's."""
+        k = self.component
+        return {name: x.axes.index(k) for name, x in self.unknowns.items() if k in x.axes}
+
     def inside(self, functions: Iterable[str]) -> set[str]:
         """The parameters that stand in an argument of one of these functions."""
         nodes = t.ancestors([self.log_joint.node, self.log_prior.node])

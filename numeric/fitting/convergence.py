@@ -1,16 +1,14 @@
-"""Running EM to its limit: SQUAREM's extrapolation, kept monotone, and a stopping rule free of units."""
+"""Running EM to its limit: extrapolation that is kept monotone, and a stopping rule free of units."""
 
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import isfinite, sqrt
+from math import inf, isfinite
 
-import numpy as np
-
-from numeric.compiler.functions import Array, Arrays
-from numeric.fitting.diagnosis import collapse, evenly_spaced, rounding, unresolved
+from numeric.compiler.functions import Arrays
+from numeric.fitting.acceleration import Accelerator
+from numeric.fitting.diagnosis import collapse, rounding, unresolved
 from numeric.fitting.passes import Passes, Step
-from numeric.formulas import softmax
 from numeric.maximising.domains import EPSILON
 
 Progress = Callable[[int, float], None]  # steps taken, and the objective
@@ -45,37 +43,28 @@ class Climb:
         if self.fault or not steps or self._gain > self._noise(tolerance):
             return self._result(False)
         ahead = self.passes.step(self.here.parameters).following or self.here.parameters
-        length, ratio = Gauge(self.passes).compare(self.recent[-2].parameters, self.here.parameters, ahead)
-        return self._result(length <= tolerance / ratio)
+        left = Accelerator(self.passes).observe(self.recent[-2].parameters, self.here.parameters, ahead)
+        return self._result(left <= tolerance)
 
-    def to_limit(self, tolerance: float, most: int, least_gain: float = 0) -> Run:
-        """A step of length s that shrinks by 1/α each time leaves a distance of α s, so that must be small.
-
-        With `least_gain`, stop once a cycle gains less than that for each row.
-        """
-        gauge, longest, slowest = Gauge(self.passes), 4.0, 1.0
+    def to_limit(self, tolerance: float, most: int, least_gain: float = -inf) -> Run:
+        """Cycles of a plain step and a leap. Stop once one gains less than `least_gain` for each row."""
+        accelerator = Accelerator(self.passes)
         cycles = deque([self.here.objective], maxlen=PATIENCE + 1)
         while self.iterations < most:
             first = self.here
             if not self._advance() or not self.here.sound or self.here.following is None:
-                self._advance()
+                self._advance()  # which finds the fault
                 break
-            points = first.parameters, self.here.parameters, self.here.following
-            length, ratio = gauge.compare(*points)
-            slowest = max(slowest, min(ratio, longest))
-            if length * slowest <= tolerance and self._gain <= self._noise(tolerance):
-                return self._result(self._advance(onward=False) if self.iterations < most else True)
-            reach = min(ratio, longest)
-            if self.iterations + 2 <= most and reach > 1.1 and self._leap(points, reach):
-                longest *= 4 if reach == longest else 1
-            elif self.iterations < most:
-                longest = max(reach / 2, 4.0) if reach > 1.1 else longest
-                if not self._advance():
-                    break
+            left = accelerator.observe(first.parameters, self.here.parameters, self.here.following)
+            if left <= tolerance and self._gain <= self._noise(tolerance):
+                return self._result(True)
+            leapt = self.iterations + 4 <= most and accelerator.leap(self._attempt)
+            if not leapt and (self.iterations >= most or not self._advance()):
+                break
             cycles.append(self.here.objective)
             if len(cycles) > PATIENCE and cycles[-1] - cycles[0] <= self._noise(tolerance / 10):
                 return self._result(True)
-            if cycles[-1] - cycles[-2] < least_gain * self.passes.total and least_gain:
+            if cycles[-1] - cycles[-2] < least_gain * self.passes.total:
                 break
         return self._result(False)
 
@@ -120,19 +109,16 @@ class Climb:
             "Run `derive em` on the model to see whether each update is a maximum."
         )
 
-    def _leap(self, points: tuple[Arrays, Arrays, Arrays], reach: float) -> bool:
-        """Extrapolate, take one step of EM from there, and stay only if the objective has not fallen."""
-        target = {}
-        for name, region in self.passes.regions.items():
-            first, second, third = (point[name] for point in points)
-            leap = first + 2 * reach * (second - first) + reach**2 * ((third - second) - (second - first))
-            target[name] = np.where(region.outside(leap), third, leap)
+    def _attempt(self, target: Arrays) -> bool:
+        """Take one step of EM from a guess, and stay there only if the objective has not fallen."""
         landed = self.passes.step(target)
         self.iterations += 1
         if not landed.sound or landed.following is None:
             return False
         weight = self.passes.problem.weight
-        if (landed.following[weight] < 1e-3 * points[2][weight]).any():  # it would lose a component for good
+        if (
+            landed.following[weight] < 1e-3 * self.here.parameters[weight]
+        ).any():  # it would lose a component for good
             return False
         step = self.passes.step(landed.following)
         self.iterations += 1
@@ -152,25 +138,3 @@ class Climb:
         return Run(
             self.recent[-1], self.iterations, converged and not self.fault, tuple(self.history), self.fault
         )
-
-
-class Gauge:
-    """Lengths of steps in Fisher's metric, read from how the log densities of a few rows change."""
-
-    def __init__(self, passes: Passes) -> None:
-        self.probe = passes.on(evenly_spaced(passes.rows))
-
-    def compare(self, *points: Arrays) -> tuple[float, float]:
-        """Of two successive steps: the first's length, and that over the length of their difference."""
-        with np.errstate(all="ignore"):
-            first, second, third = map(self.probe.log_joint, points)
-            step, change = second - first, third - 2 * second + first
-            softmax(third)
-            weights = third * (self.probe.counts / self.probe.total)
-            length, difference = _norm(step, weights), _norm(change, weights)
-        return length, max(length / difference, 1.0) if difference else 1.0
-
-
-def _norm(values: Array, weights: Array) -> float:
-    squares = values * values * weights
-    return sqrt(squares.sum(where=np.isfinite(squares)))

@@ -14,9 +14,10 @@ from derive.errors import InputError
 from numeric.binding import numbers
 from numeric.compiler.blocks import dense, single_threaded_blas
 from numeric.compiler.tensors import WEIGHTS
-from numeric.fitting.fitter import Fitter, Search
+from numeric.fitting.fitter import Fitter
 from numeric.fitting.inputs import checked_weights
 from numeric.fitting.result import Fit
+from numeric.fitting.selection import Search
 from numeric.problem import problem_for, with_weights
 
 MOST_COMPONENTS = 1000

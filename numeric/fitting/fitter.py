@@ -1,10 +1,8 @@
-"""One fit: checking its input, and choosing among starts."""
+"""One fit: from checked input to a result."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 from itertools import islice
-from math import isfinite
-from numbers import Integral
+from math import isfinite, prod
 from typing import Any
 
 import numpy as np
@@ -14,35 +12,17 @@ from derive.errors import InputError
 from numeric.binding import unknown_name
 from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.tensors import WEIGHTS
-from numeric.fitting.convergence import Climb, Progress, Run
+from numeric.fitting.convergence import Climb, Run
 from numeric.fitting.diagnosis import redundancies
-from numeric.fitting.edges import with_better_edges
 from numeric.fitting.inputs import BadCell, checked_known, checked_start
 from numeric.fitting.passes import Passes
 from numeric.fitting.result import Fit
+from numeric.fitting.selection import TRIAL_STEPS, Report, Search, progress_of, promising
 from numeric.fitting.starts import Starts
 from numeric.maximising.domains import regions_of
 from numeric.problem import Problem, take_rows
 
-TRIAL_STEPS, TRIAL_GAIN = 60, 1e-6  # how far each start is followed before the best is chosen
-
-
-@dataclass(frozen=True)
-class Search:
-    """How hard to look."""
-
-    restarts: int = 10
-    tolerance: float = 1e-8  # the distance left to the limit, in standard errors of a single row
-    most_steps: int = 10_000
-
-    def __post_init__(self) -> None:
-        if (
-            not all(isinstance(n, Integral) and n >= 1 for n in (self.restarts, self.most_steps))
-            or not self.tolerance >= 0
-        ):
-            raise InputError(
-                "n_init and max_iter must be whole numbers from 1 on, and tol must not be negative."
-            )
+ALL_LABELLED = "Every row is labelled, so the data say nothing of the weights. They stay as they started."
 
 
 class Fitter:
@@ -55,26 +35,19 @@ class Fitter:
         start: Mapping[str, Any],
         fixed: Collection[str],
         search: Search,
-        report: Callable[[str], None] | None,
+        report: Report | None,
     ) -> None:
         self.problem, self.search, self.report = problem, search, report
         known = checked_known(problem, known)
         self.kept = None if known[WEIGHTS].all() else np.flatnonzero(known[WEIGHTS])
         known = known if self.kept is None else take_rows(problem.model, known, self.kept)
-        regions = regions_of(problem, known)
-        self.given, self.notes = checked_start(problem, known, regions, start), []
-        fixed, labels = {*fixed}, problem.model.labels
-        if (
-            labels
-            and not labels.count_in_weights
-            and known[bare_name(labels.symbol)].all()
-            and problem.weight not in fixed
-        ):
-            fixed.add(problem.weight)
-            self.notes.append(
-                "Every row is labelled, so the data say nothing of the weights. They stay as they started."
-            )
-        for name in sorted(fixed - self.given.keys()):
+        regions, labels = regions_of(problem, known), problem.model.labels
+        self.given = checked_start(problem, known, regions, start)
+        self.notes = []
+        all_labelled = labels and not labels.count_in_weights and known[bare_name(labels.symbol)].all()
+        if all_labelled and problem.weight not in fixed:
+            fixed, self.notes = {*fixed, problem.weight}, [ALL_LABELLED]
+        for name in sorted({*fixed} - self.given.keys()):
             if name not in regions:
                 raise unknown_name(name, "a parameter of this model", list(regions))
             if name != problem.weight:
@@ -88,26 +61,25 @@ class Fitter:
         run = self._finished(starts.pooled, iterations) if chosen else self._best(starts, iterations)
         parameters = run.last.parameters
         if not chosen and not run.fault and iterations is None:
-            parameters = self._in_order(run)
+            parameters = self._in_order(parameters)
         warnings = [run.fault] if run.fault else redundancies(self.passes, parameters)
-        if not (run.converged or run.fault or iterations is not None):
-            warnings.insert(
-                0, f"The fit had not converged after {run.iterations} steps. Go on from it as a start."
-            )
+        if not (run.converged or run.fault) and iterations is None:
+            warnings.append(f"The fit had not converged after {run.iterations} steps. Start again from it.")
         return Fit(
-            self.problem.model, {name: np.array(parameters[name]) for name in self.passes.regions},
-            run.last.log_likelihood, run.iterations, run.converged, (*warnings, *self.notes), run.history,
-            self._free_parameters(parameters), self.passes.total, bool(run.fault),
-        )  # fmt: skip
-
-    def _progress(self, stage: str) -> Progress | None:
-        report = self.report
-        return (
-            (lambda steps, value: report(f"{stage}step {steps}, objective {value:.10g}")) if report else None
+            model=self.problem.model,
+            parameters={name: np.array(parameters[name]) for name in self.passes.regions},
+            log_likelihood=run.last.log_likelihood,
+            iterations=run.iterations,
+            converged=run.converged,
+            warnings=(*warnings, *self.notes),
+            history=run.history,
+            free_parameters=self._free_parameters(),
+            rows=self.passes.total,
+            collapsed=bool(run.fault),
         )
 
     def _finished(self, start: Arrays, iterations: int | None, taken: int = 0) -> Run:
-        climb = Climb(self.passes, start, self._progress(""), taken)
+        climb = Climb(self.passes, start, progress_of(self.report), taken)
         if not isfinite(climb.here.log_likelihood):
             raise self._impossible(start)
         if iterations is None:
@@ -116,80 +88,33 @@ class Fitter:
 
     def _best(self, starts: Starts, iterations: int | None) -> Run:
         """Finish the most promising start. If it collapses, finish the next."""
+        steps = min(TRIAL_STEPS, self.search.most_steps // 2) if iterations is None else 0
+        restarts = self.search.restarts if iterations is None and self.problem.component.length > 1 else 1
         failed = []
-        for start, taken in self._promising(starts, trial=iterations is None):
+        for start, taken in promising(starts, restarts, steps, self.report):
             run = self._finished(start, iterations, taken)
             if not run.fault:
                 return run
             failed.append(run)
-        return (
-            failed[0]
-            if failed
-            else self._finished(next(filter(None, islice(starts, 3)), starts.pooled), iterations)
-        )
+        if failed:
+            return failed[0]
+        return self._finished(next(filter(None, islice(starts, 3)), starts.pooled), iterations)
 
-    def _promising(self, starts: Starts, trial: bool) -> Iterator[tuple[Arrays, int]]:
-        """Starts, the best first, and the steps that a short run on the sample took to reach them.
+    def _free_parameters(self) -> int:
+        regions = self.passes.regions
+        free = regions.keys() - self.passes.fixed
+        bound = [residual.node.shape for residual in self.problem.residuals if residual.node.inputs & free]
+        return sum(regions[name].size for name in free) - sum(map(prod, bound))
 
-        Further rounds follow if need be."""
-        sample, source = starts.sample, iter(starts)
-        restarts = self.search.restarts if trial and self.problem.component.length > 1 else 1
-        for _ in range(3):
-            runs = []
-            for number, start in enumerate(islice(source, restarts), 1):
-                if start:
-                    climb = Climb(sample, start, self._progress(f"start {number} of {restarts}, "))
-                    runs.append(
-                        climb.to_limit(
-                            1e-4, min(TRIAL_STEPS, self.search.most_steps // 2) * trial, TRIAL_GAIN
-                        )
-                    )
-            for run in sorted(
-                (run for run in runs if not run.fault), key=lambda run: -self._merit(run, sample)
-            )[:3]:
-                start = run.last.parameters
-                if start := start if sample is self.passes else starts.carried(start, self.passes):
-                    yield with_better_edges(self.passes, start) if restarts > 1 else start, run.iterations
-
-    def _merit(self, run: Run, sample: Passes) -> float:
-        """The objective, less a charge for each component with more parameters than rows. In continuous data
-        a few rows that happen to lie close make a high and meaningless maximum."""
-        problem = self.problem
-        if all(symbol.domain.integer for symbol in problem.model.data):
-            return run.last.objective
-        each = (
-            sum(self._size(n) for n, x in problem.unknowns.items() if problem.component in x.axes)
-            / problem.component.length
-        )
-        thin = run.last.parameters[problem.weight] * sample.rows < each
-        return float(run.last.objective - each * thin.sum() * sample.total / sample.rows)
-
-    def _size(self, name: str) -> int:
-        region = self.passes.regions[name]
-        size, side = int(np.prod(region.shape)), region.shape[-1] if region.shape else 1
-        return size // side * (side + 1) // 2 if region.declaration.domain.symmetric else size
-
-    def _free_parameters(self, parameters: Arrays) -> int:
-        free = self.passes.regions.keys() - self.passes.fixed
-        bound = [residual for residual in self.problem.residuals if residual.node.inputs & free]
-        return sum(map(self._size, free)) - sum(int(np.prod(residual.node.shape)) for residual in bound)
-
-    def _in_order(self, run: Run) -> Arrays:
+    def _in_order(self, parameters: Arrays) -> Arrays:
         """Components sorted by their first parameter, if the model does not tell them apart."""
-        problem, parameters = self.problem, run.last.parameters
-        places = {
-            n: x.axes.index(problem.component)
-            for n, x in problem.unknowns.items()
-            if problem.component in x.axes
-        }
-        first = [*places][min(1, len(places) - 1)]
-        order = np.lexsort(
-            np.moveaxis(parameters[first], places[first], -1).reshape(-1, problem.component.length)[::-1]
-        )
+        places = self.problem.component_axes
+        first = [*places][:2][-1]  # the weights, if nothing else differs
+        keys = np.moveaxis(parameters[first], places[first], -1).reshape(-1, self.problem.component.length)
+        order = np.lexsort(keys[::-1])
         ordered = parameters | {name: parameters[name].take(order, place) for name, place in places.items()}
-        if not problem.exchangeable or any((ordered[n] != parameters[n]).any() for n in self.passes.fixed):
-            return parameters
-        return ordered
+        held = all(np.array_equal(ordered[name], parameters[name]) for name in self.passes.fixed)
+        return ordered if self.problem.exchangeable and held else parameters
 
     def _impossible(self, start: Arrays) -> InputError:
         log_joint: Array = self.passes.log_joint(start)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,13 @@ class Region:
     high: Array
     low_open: bool
     high_open: bool
+
+    @property
+    def size(self) -> int:
+        """How many entries can be chosen freely."""
+        if not self.declaration.domain.symmetric:
+            return prod(self.shape)
+        return prod(self.shape[:-1]) * (self.shape[-1] + 1) // 2
 
     @cached_property
     def least(self) -> Array:

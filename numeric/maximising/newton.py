@@ -137,15 +137,24 @@ def _step(
     diagonal = np.einsum("bii->bi", hessian)
     diagonal += gradient * box.bend(point)
     scale = _finite(np.maximum(abs(diagonal), abs(gradient) * box.bounded / LONGEST_STEP) ** -0.5)
-    towards_infinity = box.bounded & np.isinf(np.where(gradient > 0, box.high, box.low))
-    running_off = towards_infinity & (np.maximum(abs(gradient), abs(diagonal)) < NOT_WORTH_RUNNING_OFF * rows)
-    basis = np.eye(point.shape[1]) * np.where(running_off, 0, scale)[:, None, :]
+    normals = None if normals is None else normals * slope
+    step = _ascent(gradient, hessian, normals, scale)
+    outwards = box.bounded & np.isinf(np.where(step > 0, box.high, box.low)) & (abs(step) > 0.3)
+    if outwards.any():
+        held = _ascent(gradient, hessian, normals, scale * ~outwards)
+        futile = np.vecdot(gradient, step - held) < NOT_WORTH_RUNNING_OFF * rows
+        step[futile] = held[futile]
+    step /= np.maximum(abs(step * box.bounded).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
+    return step, float((gradient * step).sum() / 2)
+
+
+def _ascent(gradient: Array, hessian: Array, normals: Array | None, scale: Array) -> Array:
+    """|H|⁻¹ g, along the constraints, in the coordinates whose scale is not 0."""
+    basis = np.eye(scale.shape[1]) * scale[:, None, :]
     if normals is not None:
-        _, sizes, directions = np.linalg.svd(_finite((normals * slope) @ basis[0]))
+        _, sizes, directions = np.linalg.svd(_finite(normals @ basis[0]))
         basis = basis @ directions[(sizes > 1e-13 * sizes.max()).sum() :].T
     curvatures, directions = np.linalg.eigh(basis.transpose(0, 2, 1) @ hessian @ basis)
     basis = basis @ directions
-    along = (gradient[:, None, :] @ basis)[:, 0]
-    step = (basis @ (along / np.maximum(abs(curvatures), 1e-14))[:, :, None])[:, :, 0]
-    step /= np.maximum(abs(step * box.bounded).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
-    return step, float((gradient * step).sum() / 2)
+    along = (gradient[:, None, :] @ basis)[:, 0] / np.maximum(abs(curvatures), 1e-14)
+    return np.asarray((basis @ along[:, :, None])[:, :, 0])
