@@ -27,7 +27,8 @@ class Outcome(Enum):
     HOLDS = auto()
     FAILS = auto()
     TIED = auto()  # a strict inequality whose sides are equal as far as floats can tell
-    UNCLEAR = auto()
+    UNCLEAR = auto()  # the sides differ, but by an amount that changes with the precision
+    UNDEFINED = auto()
 
 
 @dataclass(frozen=True)

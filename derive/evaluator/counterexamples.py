@@ -19,7 +19,7 @@ MOST_ENTRIES = 40
 
 def describe(violation: Violation, claim: Statement) -> Counterexample:
     point = violation.point
-    point.meter.limit += 100_000
+    point.meter.limit = point.meter.used + 100_000
     used = {size.name for size in claim.sizes}
     values = {name: str(size) for name, size in point.world.sizes if name in used}
     values |= {name: str(value) for name, value in violation.instance.items()}

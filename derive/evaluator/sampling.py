@@ -101,20 +101,13 @@ def _restricted(world: World, group: Group) -> World:
     return World(tuple([size for size in world.sizes if size[0] in names]), world.style, world.seed)
 
 
-def _bears_on(group: Group, variables: Sequence[Variable], sizes: Sequence[Size]) -> bool:
-    """A claim about sizes alone may rest on a fact about them, as q ≤ D does on UᵀU = I."""
-    if variables:
-        return any(not fact.unknowns.isdisjoint(variables) for fact in group)
-    return any(size.name in _size_names(group) for size in sizes)
-
-
 class Sampler:
     """Draws points for some variables and sizes, under the facts that bear on them."""
 
     def __init__(self, variables: Iterable[Variable], sizes: Sequence[Size], facts: Group) -> None:
         variables = (*variables, *(v for fact in facts if not fact.unknowns for v in fact.variables))
         groups = [group for group in grouped(facts) if group[0].unknowns]
-        self.groups = [g for g in groups if _bears_on(g, variables, sizes)]
+        self.groups = [g for g in groups if any(not fact.unknowns.isdisjoint(variables) for fact in g)]
         self.others = [group for group in groups if group not in self.groups]
         self.facts = tuple(fact for group in self.groups for fact in group)
         self.size_facts = tuple(fact for fact in facts if not fact.unknowns)
@@ -156,8 +149,9 @@ class Sampler:
 
     def allows(self, sizes: Sizes) -> bool:
         """Whether the facts about other variables can be met at these sizes too."""
-        fixed = dict(sizes)
         for group in self.others:
+            constructed = _layout(group).kept.issuperset(group)  # then a huge size is no harder than a large one
+            fixed = {name: min(size, 12) if constructed else size for name, size in sizes}
             needed = in_order([size for fact in group for size in fact.sizes])
             if any(size.name in fixed for size in needed):
                 sets = (size_sets(needed, scale, 0, ())[0] for scale in list(Scale)[:4])

@@ -1,5 +1,6 @@
 """The search for a point at which a claim fails."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
@@ -130,19 +131,16 @@ class Search:
 
     def _try(self, point: Point, sampler: Sampler | None = None) -> Violation | None:
         self.sampled += 1
-        outcomes = []
+        outcomes: Counter[Outcome] = Counter()
         claim = self.claim.by_entry if self.held and point.world.style is Style.PLAIN else self.claim
         try:
             for instance in claim.scattered(point.env, self._terms(point)):
                 outcome, violation = self._try_instance(claim, point, instance, sampler or self.sampler)
                 if violation:
                     return violation
-                outcomes.append(outcome)
-                if (
-                    point.meter.used > self._allowance(point)
-                    and len(outcomes) > 1
-                    and outcome is Outcome.HOLDS
-                ):
+                outcomes[outcome] += 1
+                enough = outcomes[Outcome.HOLDS] > 1 and point.meter.used > self._allowance(point)
+                if enough or outcome is Outcome.FAILS or outcomes[Outcome.UNCLEAR] > 2:
                     break
         except TooMuchWork:
             self.too_large = True
@@ -175,13 +173,13 @@ class Search:
             elif excess == 0:
                 self.witness = self.witness or Violation(point, instance, left, right)
                 return Outcome.HOLDS, None
-            point.meter.limit += POINT_WORK * (excess > 0)
+            point.meter.limit = max(point.meter.limit, POINT_WORK * (excess > 0))
             outcome = claim.judge(point, instance, excess, sampler)
         except ArithmeticError:
-            return Outcome.UNCLEAR, None
+            return Outcome.UNDEFINED, None
         if outcome is Outcome.FAILS and sampler.allows(point.world.sizes):
             return outcome, Violation(point, instance, left, right)
-        self.doubts += outcome is not Outcome.HOLDS and point.world.seed < 2 and excess > 0
+        self.doubts += outcome in (Outcome.FAILS, Outcome.UNCLEAR) and point.world.seed == 0
         return outcome, None
 
     def _note_margin(self, margin: Value, point: Point, instance: Instance) -> None:
