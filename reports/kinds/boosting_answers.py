@@ -8,6 +8,7 @@ import numpy as np
 from derive.errors import InputError
 from derive.writeup import Prose
 from numeric.boosting import TIE_RULE, Boosting, Round, Stump
+from numeric.checks import Check, within
 from numeric.exhaustion import best_vote, every_tie_break
 from reports.figures import boosting_rounds
 from reports.kinds.numerals import decimal, fraction, literal, point
@@ -32,7 +33,7 @@ def first_round(run: Boosting) -> Answer:
     tied = f" (one of {first.ties} that tie)" * (first.ties > 1)
     text = (
         f"Every example starts with weight ${fraction(before[0])}$."
-        f" The stump of least weighted error is: {_stump(first.stump, run)}{tied}. "
+        f" The stump of least weighted error is “{_stump(first.stump, run)}”{tied}. "
     )
     if wrong.size:
         names = listed(f"$x_{{{i + 1}}} = {point(run.X[i])}$" for i in wrong)
@@ -73,7 +74,17 @@ def rounds(run: Boosting) -> Answer:
         "weights": run.weights.astype(float).tolist(),
         "training_errors": [float(round.training_error) for round in run.rounds],
     }
-    return Answer(title, blocks, values)
+    return Answer(title, blocks, values, checks=tuple(_checks(run)))
+
+
+def _checks(run: Boosting) -> Iterator[Check]:
+    """The rounds, against the vote that they end in. A perfect stump's weight is infinite, so it has none."""
+    if run.rounds[-1].error:
+        losses = np.exp(-run.y * run.decision_function(run.X))
+        gap = abs(losses.mean() - run.rounds[-1].bound)
+        yield within(r"The vote's exponential loss is $\prod_t Z_t$", [gap], "these examples")
+        gaps = abs(losses / losses.sum() - run.weights[-1].astype(float))
+        yield within("The last weights are the examples' shares of it", [gaps], "these examples")
 
 
 def _row(t: int, round: Round, run: Boosting) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import ClassVar, Self
+from typing import Self
 
 from derive.em.derivation import Derivation
 from derive.em.deriver import derive_em
@@ -57,9 +57,10 @@ def describe(model: Model) -> Given:
 
 
 @dataclass(frozen=True, eq=False)
-class EM(Task):
+class OnModel(Task):
+    """A problem about a model. Models that differ only in notation are equal, so it compares by identity."""
+
     KEYS = ("model", "notation")
-    OPTIONAL: ClassVar[tuple[str, ...]] = ("moments", "monotonicity")
     EFFORT = 1
 
     model: Model
@@ -67,6 +68,10 @@ class EM(Task):
     @classmethod
     def read(cls, table: Table, surroundings: Surroundings) -> Self:
         return cls(read_model(table, surroundings))
+
+
+class EM(OnModel):
+    OPTIONAL = ("moments", "monotonicity")
 
     @cached_property
     def given(self) -> Given:
@@ -89,10 +94,8 @@ class EM(Task):
 
 
 @dataclass(frozen=True, eq=False)
-class Derived(EM):
+class Derived(OnModel):
     """A derivation that is already made, shown whole."""
-
-    OPTIONAL = ()
 
     derivation: Derivation
 

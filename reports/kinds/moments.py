@@ -1,30 +1,16 @@
 """A mixture's mean and covariance, confirmed by enumeration where the data take finitely many values."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Self
 
 from derive.em.moments import mixture_moments, moments_section
-
-from derive.em.model import Model
 from derive.errors import InputError
-from derive.notation.tomlfile import Table
 from numeric.enumeration import check_moments
-from reports.kinds.em import describe, read_model
-from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
+from reports.kinds.em import OnModel, describe
+from reports.kinds.task import Answer, Given, Sections
 
 
-@dataclass(frozen=True, eq=False)
-class Moments(Task):
-    KEYS = ("model", "notation")
-    EFFORT = 1
-
-    model: Model
-
-    @classmethod
-    def read(cls, table: Table, surroundings: Surroundings) -> Self:
-        return cls(read_model(table, surroundings))
-
+class Moments(OnModel):
     @cached_property
     def given(self) -> Given:
         model = describe(self.model)

@@ -54,7 +54,7 @@ class Worked:
         if np.isin(self.W, (0, 1)).all():
             blocks.append(Table(("Degree", "Columns", "On an edge", "Elsewhere"), list(self._by_degree(T))))
         if n <= _MATRIX_SHOWN:
-            entries = r" \\ ".join(" & ".join(decimal(entry).removeprefix("0") for entry in row) for row in T)
+            entries = r" \\ ".join(" & ".join(map(_entry, row)) for row in T)
             blocks.append(Prose(rf"In full, $$T = \begin{{bmatrix}} {entries} \end{{bmatrix}}.$$"))
         return Answer("The transition matrix", tuple(blocks), {"T": T.tolist()})
 
@@ -84,8 +84,19 @@ class Worked:
             Prose(" ".join(self._classes(run))),
             Figure("classes", "The graph, coloured by the limit $Y^*$.", draw),
         )
-        return Answer(
-            "The iteration", blocks, {"iterations": t, "Y": _rows(run), "classes": run.classes.tolist()}
+        values = {"iterations": t, "Y": _rows(run), "classes": run.classes.tolist()}
+        return Answer("The iteration", blocks, values, checks=(self._redone(run),))
+
+    def _redone(self, run: Propagation) -> Check:
+        """The algorithm word for word, with T and the rescaling kept apart."""
+        T, labels = transition_matrix(self.W, self.delta), np.array(self.labels)[:, None]
+        Y = start = np.where(labels > 0, labels == np.arange(1, labels.max() + 1), 1 / labels.max())
+        for _ in range(run.iterations):
+            product = T @ Y
+            sums = product.sum(axis=1, keepdims=True)
+            Y = np.where(labels > 0, start, product / np.where(sums > 0, sums, 1))
+        return within(
+            "The same $Y^t$, by the steps as stated", [np.nanmax(abs(Y - run.probabilities))], "this graph"
         )
 
     def _classes(self, run: Propagation) -> Iterator[str]:
@@ -135,6 +146,11 @@ class Worked:
 
     def _columns(self, matrix: str) -> list[str]:
         return [f"${matrix}_{{i{',' * (c > 9)}{c}}}$" for c in range(1, max(self.labels) + 1)]
+
+
+def _entry(probability: float) -> str:
+    """Short enough for ten columns on a page."""
+    return f"{probability:g}" if probability in (0, 1) else decimal(probability).removeprefix("0")
 
 
 def _cells(probabilities: Iterable[float], places: int) -> list[str]:
