@@ -102,10 +102,17 @@ class Argument:
         if theorem:
             key = claim, frozenset(theorem.hypotheses), frozenset(theorem.side_conditions)
             if key not in self.confirmed:
-                self.confirmed[key] = judge.confirm(theorem, latex=latex)
+                self.confirmed[key] = self.second_opinion(theorem, latex)
             return replace(self.confirmed[key], latex=latex)
         granted = (each for fact in (*self.facts, *self.premises) for each in fact.hypotheses)
         return judge.judge(claim, list(dict.fromkeys(granted)), latex=latex, doubtful=True)
+
+    def second_opinion(self, theorem: Theorem, latex: str) -> Step:
+        """An induction hypothesis may be hard to meet alone, and comes of itself with the problem's hypotheses."""
+        step = judge.confirm(theorem, latex=latex)
+        if step.theorem or not self.supposed:
+            return step
+        return judge.judge(theorem.claim, [*self.hypotheses, theorem], latex=latex)
 
     def prove(self, claim: Relation, facts: Sequence[Theorem]) -> Theorem | None:
         with suppress(TooMuchWork, ShapeError):
