@@ -78,7 +78,8 @@ def read_application(reader: Reader, cursor: Cursor) -> Expr | None:
 
 def _apply(reader: Reader, written: Written, lower: Tokens, group: Token) -> Expr | None:
     name = written.letter.text
-    if name in _INDICATORS and has_sign(group.inner):
+    is_bare = not (written.lower or written.upper or reader.context.lookup(name, 0))
+    if name in _INDICATORS and is_bare and has_sign(group.inner):
         return s.Indicator(read_conditions(reader, group.inner))
     if written.letter.kind != "letter":
         return None
@@ -90,7 +91,8 @@ def _apply(reader: Reader, written: Written, lower: Tokens, group: Token) -> Exp
     ):
         return None
     is_symbol = match and not form_of(match.declaration).tail
-    if not is_list and (is_symbol or (reader.knows(name) and not match)):
+    is_factor = not is_list or (group.text == "[" and name not in _MOMENTS)
+    if is_factor and (is_symbol or (reader.knows(name) and not match)):
         return None
     if function := _SPECIAL.get(written.latex + "".join(t for t in texts(written.upper) if t == "'")):
         call = s.Call(function, (reader.inside(group),))

@@ -49,7 +49,7 @@ def sets_condition(words: list[str], following: Tokens, *, has_claim: bool, in_r
     first = words[0] if words else ""
     if _RESTRICTING & set(words) or (first in ("where", "with") and is_restriction(following)):
         return True
-    if v.PROPERTIES & set(words) and has_claim:
+    if has_claim and (v.PROPERTIES & set(words) or words == ["or"]):
         return not in_reason
     return first in v.CONDITION_WORDS and (first != "for" or has_claim or len(words) < 3)
 

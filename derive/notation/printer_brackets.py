@@ -138,8 +138,6 @@ def needs_dot(previous: Expr, piece: str) -> bool:
             return True
         case s.ONE | s.Identity() | s.Ones() if opener == "[":
             return True
-        case s.Symbol(declared) if opener == "[":
-            return declared.name in (r"\delta", r"\chi") and bool(re.search(r"[=<>]|\\[lgn]e\b", piece))
         case s.Symbol(declared, ()) if opener == "(":
             return declared.definition is not None and not declared.axes
     return piece[0].isdigit()

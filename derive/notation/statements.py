@@ -189,12 +189,10 @@ class _Splitter:
             draft.arrow, draft.words = "" if draft.conditions else arrow, token.text
             return "new"
         has_claim = bool(draft.tokens) and gap != r"\\"
-        if sets_condition(words, following, has_claim=has_claim, in_reason=self.in_reason) or (
-            has_claim and words == ["or"]
-        ):
-            self._condition([token], gap)
-        elif self.target is not None and any(self.target is part for part in draft.conditions):
+        if self.target is not None and any(self.target is part for part in draft.conditions):
             self.target.append(token)
+        elif sets_condition(words, following, has_claim=has_claim, in_reason=self.in_reason):
+            self._condition([token], gap)
         elif draft.is_open:
             draft.tokens.append(token)
         elif not following or following[0].kind == "sign":

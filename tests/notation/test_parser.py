@@ -121,6 +121,7 @@ def test_an_unknown_function_depends_on_the_indices_in_it(rich):
         (r"\partial_s (s) a = 0", [r"\partial_s (s a) = 0", r"(\partial_s s) a = 0"]),
         (r"A_j = 0", [r"(A)_j = 0", r"(A^T)_j = 0"]),
         (r"\diag A = 0", [r"A \circ I = 0", r"(A \circ I) \mathbf{1} = 0"]),
+        (r"\log a b s = 0", [r"\log(abs) = 0", r"\log(a) b s = 0", r"\log(ab) s = 0"]),
         (r"\log 2\pi = 0", [r"\log(2\pi) = 0"]),
     ],
 )

@@ -48,7 +48,7 @@ def clauses(tokens: Tokens) -> list[list[Token]]:
 
 def read_conditions(reader: Reader, tokens: Tokens, quantifiers: bool = False) -> tuple[Relation, ...]:
     """With `quantifiers`, "for all k" is allowed, and says nothing: every free index is quantified."""
-    quantifiers = quantifiers and bool(re.search(r"\bfor(all)?\b", spell(tokens[:1]).lower()))
+    quantifiers = quantifiers and bool(re.search(r"\bfor(all)?\b", spell(tokens).lower()))
     for token in tokens:
         if token.kind == "words" and not _FILLER.fullmatch(token.text):
             raise unexpected(token)

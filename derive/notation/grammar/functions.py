@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from derive.notation.grammar.reader import Reader
 
 _USUAL = "a function with no brackets applies to the factors side by side after it"
+_WEIGHTED = "the last factor after a function with no brackets is a weight outside it"
 
 
 def read_function(reader: Reader, cursor: Cursor) -> Expr:
@@ -79,6 +80,7 @@ def _bare_argument(reader: Reader, cursor: Cursor, function: str) -> Expr:
     factors = [reader.factor(cursor)]
     if function in ("det", "trace", "diag"):
         return _matrix_argument(reader, cursor, factors)
+    last = cursor.position
     while cursor:
         token, start = cursor.peek(), cursor.position
         if token.text == "/" and (factors == [s.ONE]) != _is_long(reader):
@@ -99,6 +101,13 @@ def _bare_argument(reader: Reader, cursor: Cursor, function: str) -> Expr:
             factors.append(factor)
         else:
             break
+        last = start
+    if (
+        len(factors) > 2
+        and not isinstance(factors[0], s.Number)
+        and reader.choose("weight", _USUAL, _WEIGHTED)
+    ):
+        cursor.position, factors = last, factors[:-1]
     return reader.multiply(factors)
 
 

@@ -17,7 +17,7 @@ from derive.notation.forms import (
 )
 from derive.notation.grammar.labels import take_labels
 from derive.notation.syntax import Declaration
-from derive.notation.tokens import Token, Tokens, is_group, spell, texts, unwrap
+from derive.notation.tokens import Token, Tokens, has_sign, is_group, spell, texts, unwrap
 
 if TYPE_CHECKING:
     from derive.notation.grammar.reader import Reader
@@ -100,7 +100,9 @@ def _fill_form(
     upper = _match_upper(reader, form, scripts, holes) if form.upper else scripts
     if upper is None:
         return (subscripts, scripts, False) if hole(unwrap(form.upper, "(")) else None
-    takes_tail = bool(form.tail and matches([form.tail], [following], found := dict(holes)))
+    found = dict(holes)
+    takes_tail = bool(form.tail and matches([form.tail], [following], found))
+    takes_tail = takes_tail and all(_may_be_index(reader, tokens) for tokens in found.values())
     if form.tail and not takes_tail and len(lower) > len(form.lower) and not holes:
         return subscripts, upper, False
     holes = found if takes_tail else holes
@@ -109,6 +111,13 @@ def _fill_form(
     if sorted(holes) != list(range(1, len(holes) + 1)):
         return None
     return [holes[place] for place in sorted(holes)] + lower[len(form.lower) :], upper, takes_tail
+
+
+def _may_be_index(reader: Reader, tokens: Tokens) -> bool:
+    """Brackets that hold a comparison or a real symbol are a factor, as in μ_k [a + b]."""
+    letters = (token.text for token in tokens if len(tokens) > 1 and not reader.context.index(token.text))
+    symbols = [declared for letter in letters for declared in reader.context.by_letter.get(letter, [])]
+    return not has_sign(tokens) and all(declared.domain.integer for declared in symbols)
 
 
 def _lacks_sample_index(reader: Reader, declared: Declaration, indices: list[Tokens]) -> bool:

@@ -37,6 +37,8 @@ def build(reader: Reader, match: Match, written: Written, cursor: Cursor) -> Exp
         cursor.take()
     if _holds_indices(reader, cursor.peek(), len(declared.axes) - len(items), is_exact(match)):
         items = items + list(split(cursor.take().inner, ","))
+    elif not is_exact(match) and _is_stray_index(reader, cursor):
+        items = [*items, [cursor.take()]]
     is_column = _is_column(reader, declared, len(items))
     slots = declared.axes[:-2] + declared.axes[-1:] if is_column else declared.axes
     try:
@@ -54,6 +56,13 @@ def build(reader: Reader, match: Match, written: Written, cursor: Cursor) -> Exp
         return entry
     called = call_defined(reader, symbol, tail, cursor) if declared.definition is not None else symbol
     return reader.raise_to(called, match.upper)
+
+
+def _is_stray_index(reader: Reader, cursor: Cursor) -> bool:
+    """Whether this is the k of r_ik, typed with no braces."""
+    script, token = cursor.peek(-1), cursor.peek()
+    is_adjacent = script.text == "_" and script.end == token.start and cursor.peek(1).text != "_"
+    return is_adjacent and token.kind == "letter" and _is_index(reader, token, "(")
 
 
 def _is_column(reader: Reader, declared: s.Declaration, count: int) -> bool:
