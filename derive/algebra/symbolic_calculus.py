@@ -51,10 +51,9 @@ def _relevant_sum(tree: s.BigOp, terms: tuple[Expr, ...], unknown: Symbol) -> Ex
     taken = free_indices(unknown)
     if index.name in taken:
         index = s.Index(fresh_name(index.name, {*taken, *_index_names(tree)}), index.range)
-    body, *conditions = (
-        substitute(part, {tree.index.name: index}) for part in (add(*kept), *tree.conditions)
-    )
-    return add(*single, total(index, relevant(body, unknown), *conditions))
+    renamed = {tree.index.name: index}
+    conditions = (substitute(condition, renamed) for condition in tree.conditions)
+    return add(*single, total(index, relevant(substitute(add(*kept), renamed), unknown), *conditions))
 
 
 def _index_names(tree: Expr) -> set[str]:

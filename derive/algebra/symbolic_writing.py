@@ -68,7 +68,8 @@ class Writer:
     def split(self, term: Term) -> tuple[Term, list[Term], list[Term]]:
         """A product's number, its scalar factors with their differences oriented, and its matrices."""
         number, rest = term.as_coeff_Mul()
-        scalars, matrices = [], []
+        scalars: list[Term] = []
+        matrices: list[Term] = []
         for factor in sympy.Mul.make_args(rest) if rest != 1 else ():
             base, exponent = factor.as_base_exp()
             if base.is_Add and exponent.is_Integer and rest is not base:

@@ -7,6 +7,7 @@ import sympy
 from derive.algebra.symbolic import holds
 from derive.algebra.symbolic_calculus import relevant
 from derive.em import definitions
+from derive.em.elimination import within_bounds
 from derive.em.logarithms import spelled_out
 from derive.em.model import symbols_in
 from derive.em.objective import Objective
@@ -97,12 +98,12 @@ def _bound(objective: Objective, unknown: Symbol, condition: Relation) -> tuple[
 
 def may_leave_its_set(objective: Objective, unknown: Symbol, value: Expr) -> bool:
     """Whether some data put a stationary point beyond a bound of its parameter, as for a mean in (0, 1)."""
-    domain, model = unknown.declaration.domain, objective.model
+    model = objective.model
     if unknown.declaration == model.weight and not model.prior:
         return False
-    bounds = [Relation(sign, value, end) for sign, end in ((">=", domain.low), ("<=", domain.high)) if end]
-    if domain.low == s.ZERO and objective.writer.bridge.read(value).is_nonnegative:
-        del bounds[0]
+    bounds = within_bounds(unknown, value)
+    if objective.writer.bridge.read(value).is_nonnegative:
+        bounds = [bound for bound in bounds if bound.left != s.ZERO]
     supports = [each for density in model.densities for each in definitions.split_support(density)[0]]
     facts = [*definitions.facts(model), *supports]
     return any(probing.probe(bound, facts).outcome == "refuted" for bound in bounds)

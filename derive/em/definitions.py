@@ -10,7 +10,8 @@ from typing import Any
 from derive.em.lettering import unused_name
 from derive.em.model import Model
 from derive.notation import syntax as s
-from derive.notation.applications import Application, Argument
+from derive.notation.applications import Application
+from derive.notation.arguments import Argument
 from derive.notation.building import add, equation, log, multiply, subtract, symbol, total
 from derive.notation.context import Context
 from derive.notation.syntax import Declaration, Expr, Index, Relation, Symbol

@@ -1,7 +1,7 @@
 """Solving the M-step's equations: coupled ones together, the rest in order. Not trusted."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import sympy
@@ -34,7 +34,7 @@ class Move:
 
 @dataclass
 class Elimination:
-    """The work on one block of coupled equations, `tree = 0` for each unknown."""
+    """The work on one block of coupled equations. An unknown's equation is removed once it is solved."""
 
     objective: Objective
     equations: dict[Symbol, Relation]
@@ -44,15 +44,12 @@ class Elimination:
 
     def run(self) -> None:
         while choice := self._next():
-            unknown, split, solution = choice
-            if split:
-                self.moves.append(Move("split", unknown, split))
-            self._accept(unknown, solution)
+            self._accept(*choice)
         for unknown in self.equations:
             self._reduce(unknown)
         self._remove_multipliers()
 
-    def _next(self) -> tuple[Symbol, tuple[Relation, ...], Solution] | None:
+    def _next(self) -> tuple[Symbol, Relation, Solution] | None:
         """The unknown with the shortest solution. Shared parameters come later, and multipliers last."""
         k, multipliers = self.objective.model.component, self.objective.constraints
         found = [(unknown, *each) for unknown in self.equations if (each := self._attempt(unknown))]
@@ -62,7 +59,7 @@ class Elimination:
             default=None,
         )
 
-    def _attempt(self, unknown: Symbol) -> tuple[tuple[Relation, ...], Solution] | None:
+    def _attempt(self, unknown: Symbol) -> tuple[Relation, Solution] | None:
         separator = Separator(self.objective.writer, unknown)
         try:
             term = self._without_denominators(
@@ -75,7 +72,7 @@ class Elimination:
         if solution and size(solution.value) > LONGEST_FORMULA:
             self.too_long[unknown] = f"its solution has over {LONGEST_FORMULA} symbols"
             return None
-        return ((collected(separator, term),), solution) if solution else None
+        return (collected(separator, term), solution) if solution else None
 
     def _substituted(self, unknown: Symbol) -> Relation:
         return put(self.equations[unknown], self.values)
@@ -94,10 +91,10 @@ class Elimination:
         (group,), *_ = cleared(separator, [Group((), s.ONE, term)])
         return separator.separated(group.body)
 
-    def _accept(self, unknown: Symbol, solution: Solution) -> None:
+    def _accept(self, unknown: Symbol, split: Relation, solution: Solution) -> None:
         if using := self._used_by(unknown):
-            lines = (self._substituted(unknown),)
-            self.moves.insert(-1, Move("substitute", unknown, lines, using))
+            self.moves.append(Move("substitute", unknown, (self._substituted(unknown),), using))
+        self.moves.append(Move("split", unknown, (split,)))
         lines = (*solution.midway, equation(unknown, solution.value))
         self.moves.append(Move("solve", unknown, lines, dropped_root=solution.dropped_root))
         value = self.objective.settled(solution.value)
@@ -118,16 +115,15 @@ class Elimination:
     def _reduce(self, unknown: Symbol) -> None:
         """Tidy an equation with no closed form, with the others' values in it if that keeps it short."""
         given, using = self.equations[unknown], self._used_by(unknown)
-        allowed = 1.5 * (size(given) + sum(size(self.values[other]) for other in using) + 4)
-        split = self._collected(unknown, given)
-        inside = split and any(holds(part, unknown) for part in walk(split) if isinstance(part, s.BigOp))
-        options = [(split, (), size(given) * (1.4 if inside else 3))]
-        if using:
-            options.insert(0, (self._collected(unknown, self._substituted(unknown)), using, allowed))
-        for reduced, used, longest in options:
-            if reduced and reduced != given and size(reduced) <= longest:
-                self.moves.append(Move("substitute" if used else "split", unknown, (reduced,), used))
-                return
+        reduced = self._collected(unknown, self._substituted(unknown)) if using else None
+        if reduced and size(reduced) <= 1.5 * (
+            size(given) + sum(size(self.values[each]) for each in using) + 4
+        ):
+            self.moves.append(Move("substitute", unknown, (reduced,), using))
+        elif (split := self._collected(unknown, given)) and split != given:
+            inside = any(holds(part, unknown) for part in walk(split) if isinstance(part, s.BigOp))
+            if size(split) <= size(given) * (1.4 if inside else 3):
+                self.moves.append(Move("split", unknown, (split,)))
 
     def _collected(self, unknown: Symbol, relation: Relation) -> Relation | None:
         separator = Separator(self.objective.writer, unknown)
@@ -168,13 +164,18 @@ def put(node: N, values: Mapping[Symbol, Expr]) -> N:
 
 
 def _may_lie_in_set(unknown: Symbol, value: Expr) -> bool:
-    domain = unknown.declaration.domain
-    outside = (
-        Relation(sign, value, end)
-        for sign, end in (("<=", domain.low), (">=", domain.high))
-        if end is not None
-    )
+    outside = (replace(bound, left=bound.right, right=bound.left) for bound in within_bounds(unknown, value))
     return not any(map(probing.holds, outside))
+
+
+def within_bounds(unknown: Symbol, value: Expr) -> list[Relation]:
+    """low ≤ value and value ≤ high, for the ends that the unknown's set has."""
+    domain = unknown.declaration.domain
+    return [
+        Relation("<=", left, right)
+        for left, right in ((domain.low, value), (value, domain.high))
+        if left and right
+    ]
 
 
 def blocks(needs: Mapping[Symbol, Iterable[Symbol]]) -> list[tuple[Symbol, ...]]:

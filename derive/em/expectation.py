@@ -30,7 +30,7 @@ class Expectation:
         self.covariates = [latex(Symbol(each, (i,))) for each in covariates]
         self.choice = [f"{latex(self.hidden)} = {k.name}"]
         self.density = self._probability(self.point, self.choice)
-        self.prior = model.prior and board.name(("P", "R", r"\rho"), model.prior)
+        self.prior = board.name(("P", "R", r"\rho"), model.prior) if model.prior else None
         self.brief = replace(model, densities=(self.density,), prior=self.prior)  # with names for formulas
         posterior = self._probability(self.choice, self.point, model.marks[0])
         self.posterior = board.assume(equation(symbol(model.responsibility), posterior), "definition")
