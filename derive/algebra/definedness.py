@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 
 from derive.algebra import lowering, scope, signs
 from derive.algebra.evident import evident, is_plainly_positive
+from derive.algebra.hazards import hazards, symbols
 from derive.algebra.intervals import NONNEGATIVE, NONZERO, POSITIVE, Interval
 from derive.notation import syntax as s
 from derive.notation.shapes import SCALAR, shape_of
-from derive.notation.trees import children, definition_of, free_indices, fresh_name, substitute, walk
+from derive.notation.trees import free_indices
 
 INTERVALS = {">": POSITIVE, ">=": NONNEGATIVE, "<": -POSITIVE, "<=": -NONNEGATIVE, "!=": NONZERO}
-Guards = tuple[s.Relation, ...]
 
 
 def assume_defined(
@@ -26,9 +25,12 @@ def assume_defined(
     """
     given = () if fixed is None else relation.where
     found: list[s.Relation] = []
-    needs = [need for condition in relation.where for need in _needs(condition, (), frozenset())]
-    for side in relation.left, relation.right:
-        needs += _needs(side, relation.where, frozenset())
+    needs = (
+        s.Relation(sign, expr, s.ZERO, guards)
+        for node, guards, differentiated in hazards(relation)
+        for need in _own_needs(node, differentiated)
+        for sign, expr in _simplest(*need)
+    )
     for need in dict.fromkeys(needs):
         under = all(guard in need.where for guard in given)
         indices, poly, values = lowering.difference(replace(need, where=()), (under and fixed) or {})
@@ -61,77 +63,6 @@ def _is_apart(guard: s.Relation, need: s.Relation) -> bool:
     return bool(other_index) and not symbols(guard) & symbols(need.left)
 
 
-def symbols(node: s.Node) -> frozenset[s.Declaration]:
-    """The undefined symbols that a node's value depends on."""
-    return frozenset[s.Declaration]().union(
-        *(_under(n.declaration) for n in walk(node) if isinstance(n, s.Symbol))
-    )
-
-
-@lru_cache(maxsize=1024)
-def _under(declaration: s.Declaration) -> frozenset[s.Declaration]:
-    return frozenset([declaration]) if declaration.definition is None else symbols(declaration.definition)
-
-
-def _needs(node: s.Node, guards: Guards, varying: frozenset[s.Declaration]) -> Iterator[s.Relation]:
-    """The conditions, innermost first. `varying` holds the variables of the derivatives around the node."""
-    scope.spend(1)
-    match node:
-        case s.Number() | s.Size() | s.Index():
-            return
-        case s.Symbol() if (meaning := definition_of(node)) is not None:
-            yield from _needs(meaning, guards, varying)
-        case s.Symbol(declaration) if declaration.definition is not None:
-            yield from _needs(declaration.definition, (), varying)
-        case s.Shorthand(_, _, meaning):
-            yield from _needs(meaning, guards, varying)
-            return
-        case s.Derivative(body, variable):
-            yield from _needs(variable, guards, varying)
-            yield from _needs(body, guards, varying | symbols(variable))
-            return
-        case s.BigOp(operator, index, body, conditions):
-            taken = {name for part in (*guards, node) for name in free_indices(part)}
-            new = (
-                {index.name: s.Index(fresh_name(index.name, taken), index.range)}
-                if index.name in taken
-                else {}
-            )
-            conditions = tuple(substitute(condition, new) for condition in conditions)
-            _refuse_jumps([*conditions, *[body] * (operator in ("max", "min"))], varying)
-            for part in (index.range, *conditions):
-                yield from _needs(part, guards, varying)
-            yield from _needs(substitute(body, new) if new else body, guards + conditions, varying)
-            return
-        case s.Cases(cases):
-            for value, conditions in cases:
-                _refuse_jumps(list(conditions), varying)
-                for condition in conditions:
-                    yield from _needs(condition, guards, varying)
-                # A later case holds only where the earlier ones fail, which no list of relations can say.
-                yield from _needs(value, (*guards, *conditions, s.Relation("=", value, value)), varying)
-            return
-        case s.Indicator() | s.Call("floor" | "ceil" | "sign" | "max" | "min"):
-            _refuse_jumps([node], varying)
-        case s.Opaque() | s.Limit() | s.Integral() | s.ArgMax() if varying:
-            raise scope.Unsupported("the derivative of something that the algebra cannot see into")
-        case s.Integral() | s.ArgMax():
-            return
-        case s.Limit(index, body):
-            yield from _needs(s.BigOp("sum", index, body), guards, varying)
-            return
-    for child in children(node):
-        yield from _needs(child, guards, varying)
-    if isinstance(node, s.Div | s.Pow | s.Call):
-        for need in _own_needs(node, bool(varying and varying & symbols(node))):
-            yield from (s.Relation(sign, expr, s.ZERO, guards) for sign, expr in _simplest(*need))
-
-
-def _refuse_jumps(nodes: list[s.Node], varying: frozenset[s.Declaration]) -> None:
-    if varying and any(varying & symbols(node) for node in nodes):
-        raise scope.Unsupported("the derivative of a function with jumps or corners")
-
-
 def _own_needs(node: s.Node, differentiated: bool) -> Iterator[tuple[s.Comparison, s.Expr]]:
     match node:
         case s.Div(_, denominator):
@@ -144,6 +75,8 @@ def _own_needs(node: s.Node, differentiated: bool) -> Iterator[tuple[s.Compariso
             yield ">" if differentiated else ">=", argument
         case s.Call("abs", (argument,)) if differentiated:
             yield "!=", argument
+        case s.Pow(_, s.Number(n)) if n >= 0 and n.denominator == 1:
+            return
         case s.Pow(base, exponent):
             _, power, _ = lowering.difference(s.Relation("=", exponent, s.ZERO))
             may_divide = signs.bounds(power).low < 0

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from derive.algebra import forms as f
 from derive.algebra import lowering, scope, signs
-from derive.algebra.definedness import INTERVALS, assume_defined, symbols
+from derive.algebra.definedness import INTERVALS, assume_defined
 from derive.algebra.evident import evident, is_plainly_positive
+from derive.algebra.hazards import symbols
 from derive.algebra.instances import Equation, Sources
 from derive.algebra.intervals import POSITIVE
 from derive.algebra.restatements import written_out

@@ -51,7 +51,8 @@ class Atom(str):
         symmetric: bool = False,
         source: Declaration | Size | None = None,
     ) -> Atom:
-        scope.spend(1)
+        if args:
+            scope.spend(1)
         inner = [*args, *[end for index in bound for end in index.span if end is not None]]
         height = max([0] + [part.height for part in inner]) + bool(bound)
         atom = super().__new__(cls, _text(head + label, args, bound, symmetric, height, {}))
@@ -203,7 +204,7 @@ class Poly:
         return total([self, other if isinstance(other, Poly) else constant(other)])
 
     def __neg__(self) -> Poly:
-        return self * -1
+        return Poly({monomial: -c for monomial, c in self.terms.items()})
 
     def __sub__(self, other: Poly | Rational) -> Poly:
         return self + -other

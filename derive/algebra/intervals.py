@@ -9,7 +9,7 @@ from math import inf
 End = int | Fraction | float  # a float only for ±inf
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # never changed, though not frozen, which would double the cost of making one
 class Interval:
     low: End = -inf
     high: End = inf
@@ -57,6 +57,8 @@ class Interval:
         )
 
     def __mul__(self, other: Interval) -> Interval:
+        if self.low == self.high and self.low in (1, -1):
+            return other if self.low == 1 else -other
         corners = [_corner(*a, *b) for a in self._ends() for b in other._ends()]
         low, low_open = min(corners)
         high, high_closed = max((value, not is_open) for value, is_open in corners)

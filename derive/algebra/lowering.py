@@ -42,8 +42,8 @@ def lower(expr: s.Expr, values: Values, at: Place = ()) -> f.Poly:
             return values[name]
         case s.Number(value):
             return f.constant(value)
-        case s.Size(name, least):
-            return f.lone(f.Atom("size", label=f"{name}≥{least}", source=expr))
+        case s.Size():
+            return _size(expr)
         case s.Constant("e"):
             return powers.exp(f.ONE)
         case s.Constant("pi"):
@@ -99,7 +99,7 @@ def end(expr: s.Expr | None, values: Values) -> f.Poly | None:
 
 def span(axis: s.Range, values: Values) -> tuple[f.Poly, f.Poly | None]:
     first, last = lower(axis.first, values), end(axis.last, values)
-    if not all(signs.is_integer(limit) for limit in (first, last) if limit is not None):
+    if not signs.is_integer(first) or not (last is None or signs.is_integer(last)):
         raise scope.Unsupported("a range whose ends may not be whole")
     return first, last
 
@@ -132,6 +132,11 @@ def _digest(meaning: s.Declaration | str) -> str:
     return (
         f"_{''.join(filter(str.isalpha, str(name)))}_{blake2s(meaning.encode(), digest_size=6).hexdigest()}"
     )
+
+
+@lru_cache(maxsize=256)
+def _size(size: s.Size) -> f.Poly:
+    return f.lone(f.Atom("size", label=f"{size.name}≥{size.least}", source=size))
 
 
 def _axes(shape: Shape, values: Values) -> tuple[f.Atom, ...]:

@@ -19,10 +19,9 @@ def ends(index: f.Atom) -> tuple[f.Poly, f.Poly]:
 
 def length(index: f.Atom) -> f.Poly:
     first, last = ends(index)
-    return last - first + 1
+    return last if first.value == 1 else last - first + 1
 
 
-@scope.remembered
 def few_values(index: f.Atom) -> list[f.Poly] | None:
     count = length(index).value
     if not isinstance(count, int) or count > WRITTEN_OUT:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import ceil, floor, inf
 
 from derive.algebra import forms as f
-from derive.algebra import lowering, matrices, powers, scope, substitution
+from derive.algebra import lowering, matrices, powers, ranges, scope, substitution
 from derive.algebra.intervals import NONNEGATIVE, NONZERO, POSITIVE, REAL, UNIT, Interval, point
 from derive.notation.syntax import Declaration, Relation, Size
 
@@ -117,9 +117,7 @@ def _hull(interval: Interval) -> Interval:
 
 
 def _count(index: f.Atom) -> Interval:
-    first, last = index.span
-    assert last is not None
-    length = bounds(last - first + 1)
+    length = bounds(ranges.length(index))
     return length if length.low >= 0 else NONNEGATIVE
 
 
@@ -232,6 +230,8 @@ def in_range(value: f.Poly, index: f.Atom, binding: substitution.Binding) -> boo
 
 
 def is_integer(poly: f.Poly) -> bool:
+    if poly.atom is not None:
+        return _is_integer(poly.atom)
     return all(
         c.denominator == 1 and all(e > 0 and e.denominator == 1 and _is_integer(atom) for atom, e in monomial)
         for monomial, c in poly.terms.items()

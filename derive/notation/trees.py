@@ -4,23 +4,26 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count
 from typing import Any, TypeVar, cast
 
-from derive.notation.syntax import BigOp, Entry, Expr, Index, Limit, Node, Symbol
+from derive.notation.syntax import BigOp, Constant, Entry, Expr, Index, Limit, Node, Number, Size, Symbol
 
 N = TypeVar("N", bound=Node)
+_LEAVES = (Size, Number, Constant)
 
 
-def _fields(node: Node) -> list[Any]:
-    return [getattr(node, name) for name in cast(Any, node).__match_args__]
+def _fields(node: Any) -> list[Any]:
+    return [getattr(node, name) for name in node.__match_args__]
 
 
 def children(node: Node) -> list[Node]:
     """The nodes directly inside. A declaration is not a node, so definitions are not entered."""
+    if type(node) in _LEAVES:
+        return []
     found, pending = [], _fields(node)
     for part in pending:
         if isinstance(part, Node):
             found.append(part)
-        elif isinstance(part, tuple):
-            pending.extend(part)
+        elif type(part) is tuple:
+            pending += part
     return found
 
 
@@ -35,6 +38,8 @@ def walk(node: Node) -> Iterator[Node]:
 
 def rebuild(node: N, change: Callable[[Any], Any]) -> N:
     """The same node with `change` applied to each child."""
+    if type(node) in _LEAVES:
+        return node
 
     def visit(part: Any) -> Any:
         if isinstance(part, Node):
@@ -52,7 +57,8 @@ def transform(node: N, change: Callable[[Any], Any]) -> N:
 def free_indices(node: Node) -> dict[str, Index]:
     """The indices that no binder in the node binds, by name."""
     if isinstance(node, Index):
-        return free_indices(node.range) | {node.name: node}
+        plain = type(node.range.first) in _LEAVES and type(node.range.last) in _LEAVES
+        return {node.name: node} if plain else free_indices(node.range) | {node.name: node}
     found: dict[str, Index] = {}
     for child in children(node):
         found |= free_indices(child)
