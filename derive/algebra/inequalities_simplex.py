@@ -12,7 +12,7 @@ MOST_PIVOTS = 100
 
 
 def combination(target: Vector, columns: Sequence[Vector]) -> dict[int, Fraction] | None:
-    """Positive weights, by position, with which columns add up to the target. Earlier columns are preferred."""
+    """Positive weights, by position, with which columns add up to the target. Earlier ones go first."""
     rows: dict[Hashable, dict[int, int | Fraction]] = defaultdict(dict)
     for place in [*_usable(target, columns), _TARGET]:
         for key, value in (target if place == _TARGET else columns[place]).items():

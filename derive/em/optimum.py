@@ -147,7 +147,7 @@ class _Criteria:
         )
 
     def in_turn(self, block: Block, inner: Stationarity, outer: Stationarity) -> Argument:
-        """One parameter is best for each value of the other, and along that curve the other's derivative falls."""
+        """One is best for each value of the other, and along that curve the other's derivative falls."""
         value = block.values.get(inner.unknown)
         if value is None or shape_of(outer.unknown) != SCALAR or holds(value, inner.unknown):
             return ()
@@ -203,8 +203,9 @@ class _Criteria:
             Prose(f"Call this update {math(best)}. The derivative of {math(self.function)} is then"),
             chains[0],
             Prose(
-                f"so up to terms free of {math(unknown)}, {math(self.function)} is the function on the right. "
-                f"For each positive definite {math(other)}, with equality at {math(equation(unknown, other))},"
+                f"so up to terms free of {math(unknown)}, {math(self.function)} is the function on the "
+                f"right. For each positive definite {math(other)}, "
+                f"with equality at {math(equation(unknown, other))},"
             ),
             chains[1],
             Prose(f"So {math(best)} is the **maximum** whenever it is positive definite."),
@@ -247,7 +248,7 @@ class _Criteria:
     def proof(
         self, claim: Relation, unknown: Symbol, facts: Sequence[Relation | Theorem], depth: int
     ) -> Theorem | None:
-        """A theorem that holds, and is defined, for every value of the unknown between the ends of its range."""
+        """A theorem that holds, and is defined, for every value of the unknown inside its range."""
         declared = unknown.declaration
         given = [each for each in self.board.context.assumptions if not mentions(each, declared)]
         if not _are_met_inside(definedness(claim) or (), unknown):
@@ -267,7 +268,7 @@ def _inside(unknown: Symbol) -> list[Relation]:
 
 
 def _are_met_inside(conditions: Sequence[Relation], unknown: Symbol) -> bool:
-    """Whether the side conditions on the unknown hold between its ends, where the data's sums are not zero."""
+    """Whether the side conditions on the unknown hold inside its range, if no sum of the data is 0."""
     declared = unknown.declaration
     for condition in conditions:
         if mentions(condition, declared):

@@ -108,7 +108,7 @@ class Argument:
         return judge.judge(claim, list(dict.fromkeys(granted)), latex=latex, doubtful=True)
 
     def second_opinion(self, theorem: Theorem, latex: str) -> Step:
-        """An induction hypothesis may be hard to meet alone, and comes of itself with the problem's hypotheses."""
+        """An induction hypothesis may be hard to meet alone, and comes of itself with the problem's."""
         step = judge.confirm(theorem, latex=latex)
         if step.theorem or not self.supposed:
             return step
@@ -172,7 +172,7 @@ class Argument:
         yield from body
 
     def goal(self, line: Line) -> Goal:
-        """Proved only from the problem's own hypotheses, if some point satisfies them, wherever it is defined."""
+        """Proved only from the problem's own satisfiable hypotheses, and wherever it is defined."""
         step = self.judged(self.prove(line.claim, self.facts), line.claim, line.latex)
         if theorem := step.theorem:
             own = set(theorem.hypotheses) <= set(self.hypotheses)
@@ -183,7 +183,7 @@ class Argument:
 
 
 def _abstractly(claim: Relation, facts: Sequence[Theorem]) -> Theorem | None:
-    """A proof that opens no definition, which is much quicker. A symbol that occurs just once needs its own."""
+    """A proof that opens no definition, which is quicker. A symbol that occurs just once needs its own."""
     left, right = _defined_symbols(claim.left), _defined_symbols(claim.right)
     known = (left & right).union(*(_defined_symbols(fact.claim) for fact in facts))
     if not left | right or not left | right <= known or len(facts) > FEW_FACTS:

@@ -24,7 +24,7 @@ _LETTERS = Context().with_index("i", s.Range(_M, _N)).with_index("t", s.Range(_M
 
 @dataclass(frozen=True)
 class Lemma:
-    """One form of a lemma: its claim holds for all values of its sizes and symbols that meet the hypotheses."""
+    """One form of a lemma: its claim holds for all sizes and values that meet the hypotheses."""
 
     name: str
     symbols: tuple[Declaration, ...]

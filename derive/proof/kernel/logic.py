@@ -14,6 +14,7 @@ from derive.proof.relations import (
     VARYING,
     bare,
     is_finite,
+    is_scalar,
     is_whole,
     minus,
     mirrored,
@@ -40,7 +41,9 @@ def restriction(claim: Relation) -> Theorem | None:
 
 def algebra(claim: Relation, facts: Sequence[Theorem] = ()) -> Theorem | None:
     """An equation whose sides have one normal form, or an inequality that intervals show, given the facts."""
-    if (found := follows(claim, [fact.claim for fact in facts])) is None:
+    # Of vectors, people write u ≠ v for "some entry differs", and the algebra would read "each".
+    usable = [fact.claim for fact in facts if fact.claim.sign != "!=" or is_scalar(fact.claim)]
+    if (found := follows(claim, usable)) is None:
         return None
     used = [fact for fact in facts if fact.claim in found.used]
     conditions = [*found.side_conditions, *(condition for fact in used for condition in fact.side_conditions)]
@@ -103,7 +106,7 @@ def cases(claim: Relation, term: Expr, search: Search) -> Theorem | None:
 
 
 def branches(term: Expr) -> list[Branch]:
-    """The values of a piecewise term, with conditions of which one set always holds. Empty for other terms."""
+    """The values of a piecewise term, with conditions of which one set always holds. Else none."""
     match term:
         case s.Symbol(declared) if declared.definition is None and shape_of(term) == SCALAR:
             return [(value, (Relation("=", term, value),)) for value in _members(declared.domain)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice, product
+from itertools import islice, permutations, product
 
 from derive.notation import syntax as s
 from derive.notation.building import factors, log, multiply
@@ -73,6 +73,7 @@ def lemma_instances(
 ) -> Iterator[Theorem]:
     """The inequalities that lemmas give of the fresh terms, where they may help and their hypotheses hold."""
     starts = [term for term in fresh if not _is_arithmetic(term) and shape_of(term) == SCALAR]
+    starts += [each for pair in permutations(starts, 2) for each in _log_ratios(*pair)]
     inverses = [each for relation in relations for each in _inverses(relation, starts)]
     starts = list(
         dict.fromkeys([*starts, *(each for term in starts for each in _rewritings(term)), *inverses])
@@ -108,7 +109,7 @@ def _helpful(
 
 
 def _rewritings(term: Expr) -> Iterator[Expr]:
-    """Terms that differ from this one by a factor: log(1/x) from log x, a mean from a sum, e^(p log a) from a^p."""
+    """Terms that are this one but for a factor: log(1/x), a mean for a sum, e^(p log a) for a^p."""
     match term:
         case s.Call("log", (argument,)):
             yield log(s.Pow(argument, s.number(-1)))
@@ -121,6 +122,16 @@ def _rewritings(term: Expr) -> Iterator[Expr]:
             yield from (replace(term, body=multiply(*weights, each)) for each in (last, *_rewritings(last)))
 
 
+def _log_ratios(first: Expr, second: Expr) -> Iterator[Expr]:
+    """Σ w log(a/b), from Σ w log a and Σ w log b."""
+    match first, second:
+        case (
+            s.BigOp("sum", index, s.Mul((*weights, s.Call("log", (a,))))),
+            s.BigOp("sum", other, s.Mul((*same, s.Call("log", (b,))))),
+        ) if (index, weights) == (other, same):
+            yield s.BigOp("sum", index, multiply(*weights, log(s.Div(a, b))))
+
+
 def _is_logarithm(term: Expr) -> bool:
     return isinstance(term, s.Call) and term.function == "log"
 
@@ -130,9 +141,11 @@ def _inverses(relation: Relation, terms: Sequence[Expr]) -> Iterator[Expr]:
     for side, other in (relation.left, relation.right), (relation.right, relation.left):
         *scale, term = map(plain, factors(side) or (side,))
         bound = s.Div(other, multiply(*scale)) if scale else other
-        if term not in terms or not isinstance(term, s.Call) or other == s.ZERO:
+        if term not in terms or other == s.ZERO:
             continue
-        if term.function == "sqrt":
+        if not isinstance(term, s.Call):
+            yield from (log(term), log(bound)) if isinstance(term, s.Pow) else ()
+        elif term.function == "sqrt":
             yield s.Call("sqrt", (s.Pow(bound, s.number(2)),))
         elif term.function in ("exp", "log"):
             inverse: s.Function = "log" if term.function == "exp" else "exp"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from derive.algebra.definedness import symbols
+from derive.algebra.hazards import symbols
 from derive.errors import TooMuchWork
 from derive.evaluator.probing import fails
 from derive.lazy import lazy

@@ -1,4 +1,4 @@
-"""Each rule is given a search that grants whatever it is asked, so only the rule's own checks stand in the way."""
+"""A search that grants whatever it is asked leaves only a rule's own checks in the way."""
 
 import dataclasses
 from pathlib import Path

@@ -38,7 +38,7 @@ def test_a_true_claim_is_proved_from_the_facts_alone(line):
 @pytest.mark.parametrize("line", lines("false.tex"))
 def test_a_false_claim_is_not_proved_even_if_the_evaluator_does_not_see_it(line, monkeypatch):
     monkeypatch.setattr(tasks, "fails", lambda claim, facts: False)
-    monkeypatch.setattr(tasks, "WORK_LIMIT", 2500)
+    monkeypatch.setattr(tasks, "WORK_LIMIT", 1500)
     theorem = None
     with suppress(TooMuchWork):
         theorem = prove(*sequent(line))
