@@ -71,7 +71,7 @@ class Bridge:
             case s.Neg(operand):
                 return -self.read(operand)
             case s.Mul(factors):
-                return self._product(sympy.Mul(*map(self.read, factors)), shape_of(tree))
+                return self._product([self.read(factor) for factor in factors], shape_of(tree))
             case s.Div(numerator, denominator):
                 return self.read(numerator) / self.read(denominator)
             case s.Pow(base, exponent):
@@ -143,11 +143,10 @@ class Bridge:
             isinstance(tree, Symbol) and tree.declaration.domain.symmetric
         )
 
-    def _product(self, product: Term, shape: Shape) -> Term:
+    def _product(self, parts: list[Term], shape: Shape) -> Term:
         """Each run from a row vector to a column vector is a scalar, and an identity matrix is dropped."""
-        if product.is_commutative and shape == SCALAR:
-            return product
-        scalars, matrices = product.args_cnc()
+        scalars = [factor for part in parts for factor in part.args_cnc()[0]]
+        matrices = [factor for part in parts for factor in part.args_cnc()[1]]
         chain: list[Term] = []
         for factor in matrices:
             if isinstance(self.trees[factor.as_base_exp()[0]], s.Identity):

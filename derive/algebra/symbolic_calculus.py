@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 
 import sympy
 
@@ -91,11 +90,12 @@ class _Differential:
             yield outer.xreplace({atom: self.bridge.atom(self.unknown)}) * self._delta(tree)
             return
         inner = self._of_atom(tree)
-        inners = (inner,) if inner.is_commutative else sympy.Add.make_args(inner)
-        for factor, term in product(sympy.Add.make_args(outer) if outer.has(atom) else (outer,), inners):
-            if isinstance(tree, s.Call) and tree.function == "norm" and sympy.denom(factor * term).has(atom):
+        if isinstance(tree, s.Call):  # so that its determinant or norm cancels
+            outer = sympy.factor_terms(outer)
+        for term in (inner,) if inner.is_commutative else sympy.Add.make_args(inner):
+            if isinstance(tree, s.Call) and tree.function == "norm" and sympy.denom(outer * term).has(atom):
                 raise NotSmooth
-            yield factor * term
+            yield outer * term
 
     def _delta(self, symbol: Symbol) -> Term:
         """∂θ_l/∂θ_k = [l = k]."""

@@ -147,7 +147,7 @@ class _Reader:
         prior = self._scalar("prior", table.text("prior"), known | {weight}) if "prior" in table else None
         self._require_use(parameters, (*densities, *([prior] if prior else [])))
         return Model(
-            name, table.text("title", name), self.sample, self.component, data, parameters, constants,
+            name, table.text("title", "") or name, self.sample, self.component, data, parameters, constants,
             weight, responsibility, densities, constraints, prior, labels,
             self._multipliers(constraints), ("", ""), self.context,
         )  # fmt: skip

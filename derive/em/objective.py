@@ -9,6 +9,7 @@ from derive.em.indices import unshadowed
 from derive.em.lettering import Letters, unused_name
 from derive.em.logarithms import expanded_log, spelled_out, with_inner_products
 from derive.em.model import Model, symbols_in
+from derive.errors import InputError, TooMuchWork
 from derive.lazy import lazy
 from derive.notation import syntax as s
 from derive.notation.building import add, equation, factors, log, multiply, symbol, total
@@ -56,9 +57,15 @@ class Objective:
     @lazy
     def _logarithms(self) -> tuple[Expr, ...]:
         formulas = (*self.model.densities, self.model.prior or s.ONE)
-        logs = s.Add(
-            tuple(expanded_log(self.writer, definitions.split_support(each)[1]) for each in formulas)
-        )
+        try:
+            logs = s.Add(
+                tuple(expanded_log(self.writer, definitions.split_support(each)[1]) for each in formulas)
+            )
+        except TooMuchWork:
+            raise InputError(
+                f"{self.model.name}: density: the logarithm of the density or the prior has no value.\n"
+                "Look for a factor or a divisor that is 0, or one that is negative."
+            ) from None
         whole = with_inner_products(
             s.Add((logs, *(each.left for each in self.model.constraints))), self.model.unknowns
         )

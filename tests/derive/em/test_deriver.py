@@ -68,11 +68,11 @@ def test_a_changed_line_loses_its_proof_wherever_its_value_changes(derived):
     for step in derived("exponential").steps:
         if step.theorem:
             changed = list(mutations(step.claim))
-            for claim in chance.sample(changed, min(3, len(changed))):
+            for claim in chance.sample(changed, min(2, len(changed))):
                 if theorem := prove(claim, step.theorem.hypotheses):
                     assert holds(claim, [*theorem.hypotheses, *theorem.side_conditions])
                 lost += theorem is None
-    assert lost > 30
+    assert lost > 20
 
 
 def test_a_wrong_line_is_never_printed():

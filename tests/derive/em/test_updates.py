@@ -5,6 +5,7 @@ import pytest
 from derive.em import definitions
 from derive.em.model import load_model
 from derive.em.updates import find_updates
+from derive.errors import InputError
 from derive.notation.building import equation
 from derive.notation.parser import parse_expression
 from derive.notation.syntax import ArgMax
@@ -117,6 +118,11 @@ def test_a_numeric_shape_comes_before_the_formula_that_uses_it():
     _, shape, rate = find_updates(load_model("gamma"))
     assert (shape.parameter, shape.value, rate.parameter) == ("a", None, "b")
     assert shape.equation and "a_k" in rate.formula
+
+
+def test_a_density_with_no_logarithm_is_bad_input(model_of):
+    with pytest.raises(InputError, match="has no value"):
+        find_updates(model_of("x_i" + P, "a_k" + P, r"0^{a_k x_i}"))
 
 
 def test_a_corner_gives_a_median_and_no_stationarity_equation():
