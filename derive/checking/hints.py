@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 from derive.evaluator.mutations import other_index, other_sign, variants, without_a_factor
 from derive.evaluator.probing import holds
@@ -124,7 +124,7 @@ def commuted(expr: Expr, _: Scope, __: Material) -> Iterator[Expr]:
 
 def _neighbours(expr: Expr) -> Iterator[tuple[int, tuple[Expr, Expr]]]:
     factors = expr.factors if isinstance(expr, s.Mul) else ()
-    for place, pair in enumerate(zip(factors, factors[1:], strict=False)):
+    for place, pair in enumerate(pairwise(factors)):
         if not any(isinstance(part, s.Number | s.Div) for part in pair) and _are_arrays(pair):
             yield place, pair
 

@@ -83,12 +83,13 @@ def _scored(model: Model, law: Law, search: Search) -> Working | None:
         if holds(linear) and (moments := by_score(law, parameter, scale, mean, covariance, search)):
             own, theta = math(x), math(parameter)
             words = (
-                f"A score has mean 0, as the density's total is 1 for every {theta}. So the mean is {math(mean)}.",
+                f"A score has mean 0, as the density's total is 1 for every {theta}.",
+                f"So the mean is {math(mean)}.",
                 f"The mean's derivative by {theta} is the covariance of {own} with the score, so {own} has",
                 "covariance" if law.variable.axes else "variance",
             )
             spread = equation(multiply(scale, s.Derivative(mean, parameter)), covariance)
-            last = (
+            last: list[Line] = (
                 [prose(*words, math(covariance) + ".")] if mean == parameter else [prose(*words), (spread,)]
             )
             lines = (prose(f"The score for {theta} is linear in {own}:"), (linear,), *last)

@@ -33,7 +33,7 @@ class _Solution:
 def mixture_moments(model: Model) -> tuple[Expr, Expr] | None:
     """The mean and the covariance of one observation, in the parameters."""
     solution = _solve(model)
-    return solution and (solution.mixture.mean.claim.right, solution.expanded.claim.right)
+    return (solution.mixture.mean.claim.right, solution.expanded.claim.right) if solution else None
 
 
 def moments_section(model: Model) -> Section | None:
@@ -101,7 +101,7 @@ def _remark(solution: _Solution, model: Model) -> list[Prose]:
     row, column = (s.Index(name, solution.mixture.law.variable.axes[0]) for name in ("row", "column"))
     entry = s.Entry(solution.expanded.claim.right, (row, column))
     diagonal = Relation("=", entry, s.ZERO, (Relation("!=", row, column),))
-    words = "Each component's covariance is diagonal, but in general the mixture's is not: mixing correlates the entries."
+    words = "Each component's covariance is diagonal, but in general the mixture's is not."
     return [prose(words)] if fails(diagonal, definitions.constraints(model)) else []
 
 
@@ -164,4 +164,4 @@ def _solve(model: Model) -> _Solution | None:
     theorem = transitivity(
         equation(mixture.law.covariance, expanded), [mixture.covariance.claim, last], search
     )
-    return theorem and _Solution(component, mixture, theorem)
+    return _Solution(component, mixture, theorem) if theorem else None

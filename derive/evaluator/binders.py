@@ -9,6 +9,7 @@ from math import prod
 from typing import TYPE_CHECKING
 
 import gmpy2
+from gmpy2 import mpfr
 
 from derive.evaluator import calculus, closures
 from derive.evaluator.arithmetic import INFINITE, OutOfRange, Undefined, Value, divide
@@ -40,7 +41,8 @@ def big_operator(compiler: Compiler, node: s.BigOp) -> Code:
             env[METER].spend(len(values))
             values = [inner[name] for inner[name] in values if test(inner)]
         env[METER].spend(len(values) * weight)
-        return [body(inner) for inner[name] in values]
+        found = [body(inner) for inner[name] in values]
+        return found if len(found) < 500 else [term * mpfr(1) for term in found]  # or fractions grow too long
 
     if node.operator == "sum":
         zero = compiler.zero(node.body)

@@ -1,4 +1,4 @@
-"""The closures for nodes that bind nothing. The commonest cases have no loop, as they run millions of times."""
+"""The closures for nodes that bind nothing. The commonest have no loop, as they run most often."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial, reduce

@@ -53,7 +53,7 @@ class Claim(Statement):
 
     @cached_property
     def by_entry(self) -> "Claim":
-        """The same claim with indices for its entries, if a side is a gradient: each entry costs two values."""
+        """The claim entry by entry, if a side is a gradient, since each entry of that is dear."""
         relation = self.relation
         sides = relation.left, relation.right
         gradient = next((side for side in sides if isinstance(side, Derivative)), None)

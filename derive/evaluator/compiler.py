@@ -206,15 +206,16 @@ class Compiler:
         return closures.span(self(axis.first), None if axis.last == s.INFINITY else self(axis.last))
 
     def test(self, conditions: Sequence[s.Relation]) -> Callable[[Env], bool]:
-        self.reads.append(Trait.PIECEWISE)
         parts = [part for condition in conditions for part in (*condition.where, condition)]
+        if any(type(side) is not s.Index for part in parts for side in (part.left, part.right)):
+            self.reads.append(Trait.PIECEWISE)
         return closures.all_hold([(part.sign, self(part.left), self(part.right)) for part in parts])
 
     def zero(self, like: s.Expr) -> Code:
         """The zero of an expression's shape."""
         if Trait.MATRIX not in self.reads:
             return lambda env: 0
-        rows, columns = (axis and self.span(axis) for axis in shape_of(like))
+        rows, columns = (self.span(axis) if axis else None for axis in shape_of(like))
         return closures.filled(0, rows, columns)
 
     @contextmanager
@@ -256,7 +257,7 @@ def variable_of(declaration: s.Declaration) -> Variable:
     names = [index.name for index in declaration.indices]
     compiler.bound += names
     axes = tuple(map(compiler.span, declaration.axes))
-    low, high = (bound and compiler(bound) for bound in (domain.low, domain.high))
+    low, high = (compiler(bound) if bound else None for bound in (domain.low, domain.high))
     reads = frozenset(key for key in compiler.reads if type(key) in (s.Size, Variable))
     static = not any(type(key) in (str, Variable) for key in compiler.reads)
     variable = Variable(declaration, axes, low, high, reads, static, opaque=declaration.mark == "opaque")

@@ -48,7 +48,7 @@ class Matrix:
         return self.join(sub, other)
 
     def __rsub__(self, other: Value) -> Matrix:
-        return -self + other
+        return (-self).join(add, other)
 
     def __neg__(self) -> Matrix:
         return self.map(neg)

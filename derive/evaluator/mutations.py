@@ -23,7 +23,7 @@ def variants(relation: Relation, change: Change) -> Iterator[Relation]:
                 common_shape((changed, relation.left if side == "right" else relation.right))
             except ShapeError:
                 continue
-            yield replace(relation, **{side: changed})
+            yield replace(relation, right=changed) if side == "right" else replace(relation, left=changed)
 
 
 def _changed(expr: Expr, change: Change, scope: tuple[Index, ...]) -> Iterator[Expr]:

@@ -10,7 +10,7 @@ from derive.evaluator.comparing import Claim
 from derive.evaluator.compiler import Trait
 from derive.evaluator.counterexamples import describe
 from derive.evaluator.sampling import Group, Sampler
-from derive.evaluator.searching import BASICS, EFFORTS, EXTRAS, POINT_WORK, HOPELESS, Search
+from derive.evaluator.searching import BASICS, EFFORTS, EXTRAS, HOPELESS, POINT_WORK, Search
 from derive.evaluator.statements import fact_of
 from derive.notation.shapes import ShapeError
 from derive.notation.syntax import BigOp, Integral, Limit, Opaque, Relation, Shorthand

@@ -1,6 +1,7 @@
 """The part of a sum that moves when one entry of a symbol does. A finite difference needs no other."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from derive.notation import syntax as s
 from derive.notation.trees import definition_of, walk
@@ -11,27 +12,28 @@ def slot_name(position: int) -> str:
     return f"@{position}"
 
 
-def moving_part(expr: s.Expr, declared: s.Declaration) -> s.Expr:
-    """An expression that differs from this one by terms that the moved entry does not reach."""
+def moving_part(expr: s.Expr, declared: s.Declaration, depth: int = 2) -> s.Expr:
+    """An expression that differs from this one by terms that the moved entry does not reach.
+
+    Definitions are looked into to this depth.
+    """
+
+    def inside(part: s.Expr) -> s.Expr:
+        return moving_part(part, declared, depth) if _uses(part, declared) else part
+
     match expr:
-        case s.Add(terms):
-            kept = [moving_part(term, declared) for term in terms if _uses(term, declared)]
-            return s.Add(tuple(kept)) if kept else expr
+        case s.Add(terms) if kept := [term for term in terms if _uses(term, declared)]:
+            return s.Add(tuple(map(inside, kept)))
         case s.Neg(operand):
-            return s.Neg(moving_part(operand, declared))
-        case s.Mul(factors):
-            uses = [bool(_uses(factor, declared)) for factor in factors]
-            if sum(uses) == 1:
-                parts = zip(factors, uses, strict=True)
-                return s.Mul(tuple(moving_part(part, declared) if used else part for part, used in parts))
-        case s.Symbol(other) if other != declared and (meaning := definition_of(expr)):
-            return moving_part(meaning, declared)
+            return s.Neg(inside(operand))
+        case s.Mul(factors) if sum(bool(_uses(factor, declared)) for factor in factors) == 1:
+            return s.Mul(tuple(map(inside, factors)))
+        case s.Symbol(other) if depth and other != declared and (meaning := definition_of(expr)):
+            return moving_part(meaning, declared, depth - 1)
         case s.Shorthand(_, _, meaning):
-            return moving_part(meaning, declared)
+            return inside(meaning)
         case s.BigOp("sum", index, body, conditions) if index.range.last != s.INFINITY:
-            return replace(
-                expr, body=moving_part(body, declared), conditions=_own(expr, declared) + conditions
-            )
+            return replace(expr, body=inside(body), conditions=_own(expr, declared) + conditions)
     return expr
 
 
@@ -57,6 +59,11 @@ def _uses(expr: s.Expr, declared: s.Declaration) -> list[s.Symbol]:
             own = part.declaration
             if own == declared:
                 found.append(part)
-            elif own.definition and _uses(own.definition, declared):
+            elif _is_defined_by(own, declared):
                 found.append(s.Symbol(declared))
     return found
+
+
+@lru_cache(maxsize=1024)
+def _is_defined_by(own: s.Declaration, declared: s.Declaration) -> bool:
+    return own.definition is not None and bool(_uses(own.definition, declared))

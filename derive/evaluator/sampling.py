@@ -1,4 +1,4 @@
-"""Points that meet a set of facts. Solutions are kept, since step after step is tested under the same facts."""
+"""Points that meet a set of facts. Solutions are kept, as many steps share their facts."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -147,10 +147,16 @@ class Sampler:
         """Whether some equation is met by solving it, so that it may have other roots."""
         return any(map(_is_hard, self.groups))
 
-    def allows(self, sizes: Sizes) -> bool:
+    def vouches_for(self, point: Point) -> bool:
+        """Whether a counterexample here meets what sampling passed over."""
+        return self._allows(point.world.sizes) and all(fact.is_met_far_out(point.env) for fact in self.facts)
+
+    def _allows(self, sizes: Sizes) -> bool:
         """Whether the facts about other variables can be met at these sizes too."""
         for group in self.others:
-            constructed = _layout(group).kept.issuperset(group)  # then a huge size is no harder than a large one
+            constructed = _layout(group).kept.issuperset(
+                group
+            )  # then a huge size is no harder than a large one
             fixed = {name: min(size, 12) if constructed else size for name, size in sizes}
             needed = in_order([size for fact in group for size in fact.sizes])
             if any(size.name in fixed for size in needed):

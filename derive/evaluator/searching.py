@@ -177,7 +177,7 @@ class Search:
             outcome = claim.judge(point, instance, excess, sampler)
         except ArithmeticError:
             return Outcome.UNDEFINED, None
-        if outcome is Outcome.FAILS and sampler.allows(point.world.sizes):
+        if outcome is Outcome.FAILS and sampler.vouches_for(point):
             return outcome, Violation(point, instance, left, right)
         self.doubts += outcome in (Outcome.FAILS, Outcome.UNCLEAR) and point.world.seed == 0
         return outcome, None

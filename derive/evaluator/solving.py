@@ -98,7 +98,7 @@ def _shortfall(point: Point, demand: Demand) -> Value:
 def _wander(
     point: Point, demand: Demand, entries: Sequence[Entry], random: Random, until_met: bool = False
 ) -> Point | None:
-    """Redraw one entry at a time, keeping what does no harm, until an inequality is met or an equation defined."""
+    """Redraw one entry at a time, keeping what does no harm, until it is met or, as an equation, defined."""
     fact, instance = demand
     shortfall = _shortfall(point, demand)
     groups = _by_variable(entries)

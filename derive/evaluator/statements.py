@@ -1,11 +1,13 @@
 """Relations, compiled: their two sides at each value of their free indices."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from math import gcd, prod
 
 from gmpy2 import mpfr
 
+from derive.errors import TooMuchWork
 from derive.evaluator.arithmetic import OutOfRange, Value, epsilon
 from derive.evaluator.calculus import ROUGH
 from derive.evaluator.closures import compare, pairs
@@ -74,6 +76,18 @@ class Statement:
             return True
         except ArithmeticError:
             return False
+
+    def is_met_far_out(self, env: Env) -> bool:
+        """Past the horizon too, where that can be worked out: a ≤ 1/n for all n rules out a = 1/10."""
+        endless = (
+            [] if self.ragged else [name for name, span in self.spans.items() if span(env).stop == ENDLESS]
+        )
+        for far in (40, 1001, 10**12) if endless else ():
+            with suppress(TooMuchWork):
+                scopes = (env | instance | dict.fromkeys(endless, far) for instance in self.scattered(env, 1))
+                if not all(self.is_met(scope) for scope in scopes if self.applies(scope)):
+                    return False
+        return True
 
     def _rounding_apart(self, left: Value, right: Value) -> bool:
         difference, noise = abs(left - right), 1000 * ROUGH if self.rough else epsilon(0.75)

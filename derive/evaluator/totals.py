@@ -35,7 +35,7 @@ def totals(
     size: int,
     count: int | None = None,
 ) -> list[Total] | None:
-    """Totals that differ only in the parameters: none if they are infinite, and None if they are out of reach.
+    """Totals that differ only in the parameters: none if infinite, and None if out of reach.
 
     Every size is `size`, or more if the constraints need it. With a `count`, the entries sum to that.
     """

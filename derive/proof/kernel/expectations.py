@@ -94,7 +94,7 @@ def by_score(
 def independent(
     entry: Moments, law: Law, index: Index, mean: Expr, variances: Expr, search: Search
 ) -> Moments | None:
-    """Under a density Π_j f_j(x_j) each entry has the moments of its own factor, and no two are correlated."""
+    """Under a density Π_j f_j(x_j) each entry has its own factor's moments, and none are correlated."""
     vector, own = law.variable, entry.law
     if vector.axes != (index.range,) or own.variable != replace(vector, name=own.variable.name, shape=()):
         return None

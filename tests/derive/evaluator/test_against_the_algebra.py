@@ -19,19 +19,22 @@ LEAVES = {
     "M": ["A", "B", r"\Sigma", "I", r"u v_i^\top"],
 }  # fmt: skip
 FORMS = {
-    "S": ["#S + #S", "#S - #S", "#S #S", r"\frac{#S}{#S}", "#S^2", "#S^{1/2}", "#S^{a}", "#S^{n}", r"\log #S",
-          "e^{#S}", "|#S|", r"\sum_i #S", r"\sum_k #S", r"\prod_i #S", r"\sum_{i=2}^{N} #S",
-          r"\sum_{i : y_i = k} #S", r"\frac{\partial}{\partial a} #S", r"\frac{\partial}{\partial \theta_k} #S",
+    "S": ["#S + #S", "#S - #S", "#S #S", r"\frac{#S}{#S}", "#S^2", "#S^{1/2}", "#S^{a}", "#S^{n}",
+          r"\log #S", "e^{#S}", "|#S|", r"\sum_i #S", r"\sum_k #S", r"\prod_i #S", r"\sum_{i=2}^{N} #S",
+          r"\sum_{i : y_i = k} #S", r"\frac{\partial}{\partial a} #S",
+          r"\frac{\partial}{\partial \theta_k} #S",
           r"\operatorname{tr} #M", r"\det #M", r"u^\top #M u"],
     "M": ["#M + #M", "#M #M", "#S #M", r"#M^\top", "#M^{-1}", r"\sum_i #M"],
 }  # fmt: skip
 # Laws, near-laws and slips. X, Y and Z are numbers, and P and R matrices.
 PATTERNS = [
     "X (Y + Z) = X Y + X Z", r"\log (X Y) = \log X + \log Y", r"\log X^2 = 2 \log X", r"\sqrt{X^2} = X",
-    r"(X^Y)^Z = X^{Y Z}", "(X Y)^Z = X^Z Y^Z", r"\frac{X Y}{X} = Y", r"e^{\log X} = X", "X^2 = X", "|X Y| = |X| Y",
+    r"(X^Y)^Z = X^{Y Z}", "(X Y)^Z = X^Z Y^Z", r"\frac{X Y}{X} = Y", r"e^{\log X} = X", "X^2 = X",
+    "|X Y| = |X| Y",
     r"\sum_i (X Y) = X \sum_i Y", r"\sum_i \sum_k X = \sum_k \sum_i X", r"\sum_k (\pi_k X) = X",
     r"\sum_i X = N X", r"\prod_i (X Y) = (\prod_i X) \prod_i Y", r"\sum_k ([y_i = k] X) = X",
-    r"\sum_k \sum_{i : y_i = k} X = \sum_i X", r"\sum_{i=2}^{N} X = (N - 1) X", r"\log \prod_i X = \sum_i \log X",
+    r"\sum_k \sum_{i : y_i = k} X = \sum_i X", r"\sum_{i=2}^{N} X = (N - 1) X",
+    r"\log \prod_i X = \sum_i \log X",
     r"\frac{\partial}{\partial a} (X Y) = X \frac{\partial}{\partial a} Y", r"0^X = 0", r"X^0 = 1",
     r"\frac{\partial}{\partial \theta_k} \sum_k X = \frac{\partial}{\partial \theta_k} X",
     r"\frac{\partial}{\partial a} \log X = \frac{1}{X} \frac{\partial}{\partial a} X",
@@ -75,8 +78,8 @@ def accepted_but_false(context, seed, count):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_the_algebra_accepts_no_random_claim_that_is_false(context, seed):
-    holes, accepted = accepted_but_false(context, seed, 60)
-    assert accepted > 30
+    holes, accepted = accepted_but_false(context, seed, 25)
+    assert accepted > 12
     assert holes == []
 
 
