@@ -10,7 +10,7 @@ from derive.evaluator.comparing import Claim
 from derive.evaluator.compiler import Trait
 from derive.evaluator.counterexamples import describe
 from derive.evaluator.sampling import Group, Sampler
-from derive.evaluator.searching import BASICS, EFFORTS, EXTRAS, HOPELESS, POINT_WORK, Search
+from derive.evaluator.searching import BASICS, EFFORTS, EXTRAS, HOPELESS, POINT_WORK, Search, effort_at
 from derive.evaluator.statements import fact_of
 from derive.notation.shapes import ShapeError
 from derive.notation.syntax import BigOp, Integral, Limit, Opaque, Relation, Shorthand
@@ -56,7 +56,8 @@ def satisfiable(facts: Sequence[Relation]) -> bool:
 def _has_a_point(facts: Group, work: int) -> bool:
     sampler = Sampler([variable for fact in facts for variable in fact.variables], (), facts)
     return any(
-        sampler.work < work and sampler.draw(scale, style, seed, Meter(POINT_WORK), min(work, EFFORTS[0]))
+        sampler.work < work
+        and sampler.draw(scale, style, seed, Meter(POINT_WORK), min(work, effort_at(seed)))
         for seed, (scale, style) in enumerate(BASICS + EXTRAS)
     )
 

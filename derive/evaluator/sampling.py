@@ -128,7 +128,7 @@ class Sampler:
         )
         for attempt, sizes in enumerate(sets):
             point = self.at(World(sizes, style, seed + 1000 * attempt), meter, effort)
-            if point or self.work - start > effort // 3:
+            if point or self.work - start > effort // 4:
                 return point
         return None
 

@@ -47,11 +47,16 @@ EXTRAS = (
 )
 POINT_WORK = 300_000  # for one point
 LARGE_WORK = 20_000  # for one point at large sizes, once the claim has held at another
-EFFORTS = (150_000, 25_000, 2_500)  # for solving the facts at one point, until one has held, next, and later
+EFFORTS = (150_000, 25_000, 2_500)  # for solving the facts at one point
 INSTANCES_WORK = 2_000  # at one point; past it, further values of the free indices are passed over
 ENOUGH = 15_000  # in all, once two points have held
-HOPELESS = 250_000  # in all
+HOPELESS = 350_000  # in all
 EXTRA_WORK = 5_000  # for the extras, and again for climbing
+
+
+def effort_at(seed: int, held: int = 0) -> int:
+    """Most goes to the first point, but not so much that smaller sizes are never reached."""
+    return EFFORTS[0 if seed == 0 else 1 if seed == 1 or not held else 2]
 
 
 def _nudged(point: Point, entry: Entry, turn: int, random: Random) -> Point:
@@ -89,7 +94,7 @@ class Search:
             style = Style.PLAIN if self.claim.rough else style
             if self.held == 1 and self.work > ENOUGH and scale is Scale.FALLING:
                 continue
-            effort = EFFORTS[0 if not self.held else 1 if seed < 2 else 2]
+            effort = effort_at(seed, self.held)
             if (
                 self.held
                 and self.loose
