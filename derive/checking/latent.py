@@ -55,6 +55,8 @@ class Latent:
                 Declaration("Z", (i,), definition=z),
                 *(Declaration(name, (i, k), definition=one_hot) for name in "zZ"),
             )
+        elif r"\sum_z" in latex and not (taken or _WRITES_Z.search(latex)):
+            context = context.with_index("z", self.model.component.range)
         summed = replace(self, summed=bool(_SUMS_OVER_Z.search(latex)))
         context = replace(context, interpret=summed) if summed.summed else context
         wide = replace(context, interpret=replace(summed, widely=True))
