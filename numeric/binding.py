@@ -130,8 +130,10 @@ def _split(symbols: Sequence[Declaration], X: Any, names: Sequence[str]) -> dict
         return {name: X[columns[name]] for name in wanted}
     matrix = numbers(X, "X")
     matrix = matrix.reshape(-1, 1) if matrix.ndim < 2 else matrix
-    columns = assign_columns(symbols, [str(n) for n in range(matrix.shape[1])], remedy, in_order=not named)
-    return {name: matrix[:, int(columns[name][0]) : int(columns[name][-1]) + 1] for name in wanted}
+    columns = assign_columns(
+        symbols, [str(n + 1) for n in range(matrix.shape[1])], remedy, in_order=not named
+    )
+    return {name: matrix[:, int(columns[name][0]) - 1 : int(columns[name][-1])] for name in wanted}
 
 
 def _shaped(declaration: Declaration, value: Any) -> Any:

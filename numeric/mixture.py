@@ -73,6 +73,7 @@ class Mixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self.n_iter_ = self.iterations_ = result.iterations
         self.converged_, self.warnings_ = result.converged, list(result.warnings)
         self.constants_ = {name: data[name] for name in data.keys() - {*map(bare_name, row_symbols(model))}}
+        self.needs_response_ = y is not None and len(model.data) > 1 and not model.labels
         self._remember_columns(X)
         for message in result.warnings:
             warnings.warn(message, FitWarning, stacklevel=2)
@@ -89,6 +90,10 @@ class Mixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     def _bound(self, X: Any, y: Any) -> dict[str, Any]:
         check_is_fitted(self)
         model = self.result_.model
+        if self.needs_response_ and y is None:
+            raise InputError(
+                "A row's component and density depend on its response.\nPass y too, as in `fit`."
+            )
         if hasattr(self, "feature_names_in_") and hasattr(
             X, "columns"
         ):  # by name, in whatever order they come

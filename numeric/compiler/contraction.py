@@ -10,10 +10,22 @@ from string import ascii_letters
 import numpy as np
 
 from numeric.compiler.functions import Array
-from numeric.compiler.tensors import ROWS, Axis, Node, Tensor, axes_of, build
+from numeric.compiler.tensors import (
+    RESPONSIBILITIES,
+    ROWS,
+    WEIGHTS,
+    Axis,
+    Node,
+    Tensor,
+    apply,
+    axes_of,
+    build,
+    product,
+)
 
 Binary = Callable[[Array, Array], Array]
 TYPICAL_ROWS = 1000
+LARGE = 32  # a side from which half of a symmetric product is worth saving
 SMALL = 2000  # below this many multiplications, einsum's one call beats reshaping for BLAS
 
 
@@ -25,7 +37,7 @@ def pairwise(tensor: Tensor) -> Tensor:
     """A product of many factors as products of two, cheapest first, each axis summed as early as possible."""
     if tensor.node.op != "product":
         return tensor
-    factors, _ = tensor.parts()
+    factors = _as_gram(tensor.parts()[0]) if tensor.node.reduces_rows else tensor.parts()[0]
 
     def kept(chosen: Sequence[int]) -> list[Axis]:
         needed = axes_of([tensor, *(factor for n, factor in enumerate(factors) if n not in chosen)])
@@ -43,6 +55,22 @@ def pairwise(tensor: Tensor) -> Tensor:
         joined = _times(factors[pair[0]], factors[pair[1]], tensor.axes if len(factors) == 2 else kept(pair))
         factors = [joined, *(factor for n, factor in enumerate(factors) if n not in pair)]
     return factors[0]
+
+
+def _as_gram(factors: list[Tensor]) -> list[Tensor]:
+    """Σᵢ rᵢ dᵢ dᵢᵀ as Σᵢ (√rᵢ dᵢ)(√rᵢ dᵢ)ᵀ, of which BLAS computes only one triangle."""
+    shares = [factor for factor in factors if factor.node.detail in (WEIGHTS, RESPONSIBILITIES)]
+    twins = [factor for factor in factors if factor.node.by_row and factor not in shares]
+    if (
+        not shares
+        or len(twins) != 2
+        or twins[0].node is not twins[1].node
+        or max(twins[0].node.shape) < LARGE
+    ):
+        return factors
+    root = apply("sqrt", pairwise(product(*shares)))
+    scaled = [_times(twin, root, axes_of([root, twin])) for twin in twins]
+    return scaled + [factor for factor in factors if not factor.node.by_row]
 
 
 def _times(left: Tensor, right: Tensor, axes: Sequence[Axis]) -> Tensor:

@@ -11,7 +11,7 @@ import numpy as np
 from derive.em.model import Model, bare_name
 from derive.em.normalisation import check_normalised
 from derive.errors import InputError
-from numeric.binding import numbers
+from numeric.binding import numbers, unknown_name
 from numeric.compiler.blocks import dense, single_threaded_blas
 from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.fitter import Fitter
@@ -41,6 +41,9 @@ def fit_mixture(
     if iterations is not None and not (isinstance(iterations, int | np.integer) and iterations >= 0):
         raise InputError(f"The number of iterations must be a whole number from 0 on, not {iterations}.")
     _check_normalised(model)
+    names = [*map(bare_name, model.unknowns)]
+    if unknown := [name for name in (*(start or {}), *fixed) if name not in names]:
+        raise unknown_name(str(unknown[0]), "a parameter of this model", names)
     known = with_weights(model, data)
     start = {name: dense(numbers(value, f"The start's {name}")) for name, value in (start or {}).items()}
     if weights is not None:

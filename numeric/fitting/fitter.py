@@ -9,7 +9,6 @@ import numpy as np
 
 from derive.em.model import bare_name
 from derive.errors import InputError
-from numeric.binding import unknown_name
 from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.convergence import Climb, Run
@@ -48,8 +47,6 @@ class Fitter:
         if all_labelled and problem.weight not in fixed:
             fixed, self.notes = {*fixed, problem.weight}, [ALL_LABELLED]
         for name in sorted({*fixed} - self.given.keys()):
-            if name not in regions:
-                raise unknown_name(name, "a parameter of this model", list(regions))
             if name != problem.weight:
                 raise InputError(f"{name} is fixed but has no value.\nGive it one in the start.")
             self.given[name] = np.full(problem.component.length, 1 / problem.component.length)

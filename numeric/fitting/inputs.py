@@ -10,7 +10,7 @@ from derive.errors import InputError
 from derive.notation.printer import declaration_latex
 from derive.notation.syntax import Declaration
 from derive.notation.text import latex_to_unicode
-from numeric.binding import numbers, unknown_name
+from numeric.binding import numbers
 from numeric.compiler.blocks import dense, fold, row_blocks
 from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.tensors import WEIGHTS
@@ -95,8 +95,6 @@ def checked_start(
 ) -> Arrays:
     values = {}
     for name, value in start.items():
-        if name not in regions:
-            raise unknown_name(str(name), "a parameter of this model", list(regions))
         values[name] = checked_value(regions[name], value, "The start's")
     everything = {name: region.central() for name, region in regions.items()} | dict(known) | values
     worst = 0.0
@@ -127,6 +125,8 @@ def _shaped(name: str, value: Array, shape: tuple[int, ...]) -> Array:
 
 def checked_value(region: Region, value: Array, kind: str) -> Array:
     declaration = region.declaration
+    if declaration.domain.symmetric and value.ndim == 0:
+        value = np.broadcast_to(value * np.eye(region.shape[-1]), region.shape)
     value = _shaped(bare_name(declaration), value, region.shape)
     wrong = region.outside(value)
     if declaration.domain.symmetric:

@@ -22,7 +22,7 @@ from numeric.problem import Problem, take_rows
 CANCELLATION = 1e6  # κ = maxₖ Σₛ |ηₖₛ Eₖ[Tₛ]| times the machine's precision is the error of an expanded step
 DISTANT = 300  # the ratio of a column's mean to its range from which its square would lose six digits
 BLOCK = 250_000  # statistics and logits in one block
-KEPT = 4_000_000  # statistics that may be kept from pass to pass
+KEPT = 8_000_000  # statistics that may be kept from pass to pass
 COMPILED_FROM = 500_000  # N · K at which the compiled softmax repays its import
 
 

@@ -132,6 +132,8 @@ def test_a_held_parameter_leaves_the_others_maximal(named):
     assert fit.parameters_["a"] == approx(stats.gamma.fit(abs(x), floc=0, fscale=0.5)[0])
     fit = Mixture("gaussian", 3, fixed=["pi"]).fit(X)
     assert fit.weights_.tolist() == [1 / 3] * 3 and fit.result_.free_parameters == 15
+    fit = Mixture("gaussian", 1, start={"Sigma": 2}, fixed=["Sigma"]).fit(X)
+    assert fit.parameters_["Sigma"].tolist() == [[[2, 0], [0, 2]]]
 
 
 def test_corners_and_edges_are_found_exactly(named):
@@ -155,6 +157,8 @@ def test_crossing_lines_are_found():
     x = rng.uniform(-1, 1, 200)
     fit = Mixture("regressions", 2).fit(x, x * rng.choice([-3, 3], 200) + 0.1 * rng.normal(size=200))
     assert_allclose(fit.parameters_["beta"].ravel(), [-3, 3], atol=0.05)
+    with pytest.raises(InputError, match="Pass y too"):
+        fit.predict(x)
 
 
 def test_a_new_row_that_no_component_allows():
