@@ -242,7 +242,7 @@ def _sum(terms: tuple[Expr, ...], sized: bool) -> str:
         takes_more = bool(text) and any(captures(binder, later) for binder in open_binders(operand))
         part = _bracketed(operand, sized) if needs_brackets or takes_more else _expression(operand, sized)
         if part.startswith("-"):
-            is_negative, part = True, part[1:]
+            is_negative, part = not is_negative, part[1:]
         text = ((" - " if is_negative else " + ") if place else "-" * is_negative) + part + text
         later |= {name.rstrip("'") for name in free_indices(term)}
         later |= {node.declaration.name for node in walk(term) if isinstance(node, s.Symbol)}

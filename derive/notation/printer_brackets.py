@@ -43,16 +43,12 @@ def _written(expr: Expr) -> str:
 
 def is_loose(expr: Expr) -> bool:
     """Whether it needs brackets as a factor, or after a minus sign."""
-    if (
-        isinstance(expr, s.Add | s.Mul)
-        and len(parts := expr.terms if isinstance(expr, s.Add) else expr.factors) == 1
-    ):
-        return is_loose(parts[0])
-    return (
-        isinstance(expr, s.Add | s.Neg | s.ArgMax)
-        or (isinstance(expr, s.Number) and expr.value < 0)
-        or (isinstance(expr, s.Mul) and bool(expr.factors) and has_minus(expr.factors[0]))
-    )
+    match expr:
+        case s.Add((only,)) | s.Mul((only,)):
+            return is_loose(only)
+        case s.Mul(factors):
+            return has_minus(flat_factors(factors)[0])
+    return isinstance(expr, s.Add | s.ArgMax) or has_minus(expr)
 
 
 def has_minus(expr: Expr) -> bool:

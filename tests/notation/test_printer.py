@@ -141,3 +141,8 @@ def test_unicode(rich):
     update = parse_relation(r"\mu_k = \frac{\sum_i r_{ik} x_i}{N_k + 1}", rich)
     assert unicode(update) == "μₖ = (∑ᵢ₌₁ᴺ rᵢₖ xᵢ)/(Nₖ + 1)"
     assert latex_to_unicode(r"x \in \mathbb{R}^D, \foo (") == "x ∈ ℝᴰ, \\foo ("
+
+
+def test_a_minus_deep_in_a_product_is_kept(rich):
+    a, b = (parse_expression(name, rich) for name in "ab")
+    assert latex(s.Add((a, s.Neg(s.Mul((s.Mul((s.Neg(a), b)), b)))))) == "a - (-a b b)"

@@ -86,7 +86,8 @@ def _mentions(tokens: Tokens, names: Collection[str]) -> bool:
     letters = {re.split("[_^']", name)[0] for name in names}
     for place, token in enumerate(tokens):
         if token.kind == "operator" and token.text != r"\nabla":
-            letters -= bound_letters(tokens, place) or letters
+            is_bare = token.text in (r"\sum", r"\prod")  # with no index written, it may bind any
+            letters -= bound_letters(tokens, place) or (letters if is_bare else set())
         elif token.text in letters or (token.inner and _mentions(token.inner, letters)):
             return True
         if not letters:
