@@ -41,8 +41,11 @@ def boosting(n: int, d: int, rounds: int, target: float) -> Row:
     return Row(f"AdaBoost, {rounds} stumps ({n:,}, {d})", ours, "scikit-learn", theirs, target, note)
 
 
-def propagation(workload: str, n: int, graph: Callable[[Array], Any], target: float) -> Row:
-    """Both get a finished graph. scikit-learn normalises rows only, so its graph has the columns done."""
+def propagation(workload: str, n: int, graph: Callable[[Array], Any], target: float, **rule: float) -> Row:
+    """Both get a finished graph. scikit-learn normalises rows only, so its graph has the columns done.
+
+    By its default rule it stops short of the limit. Given a `rule` that lets it converge, the two are equal.
+    """
     rng = np.random.default_rng(0)
     classes = np.arange(n) % 3
     X = rng.normal(size=(n, 5)) + 2 * np.eye(5)[classes]
@@ -50,7 +53,7 @@ def propagation(workload: str, n: int, graph: Callable[[Array], Any], target: fl
     W = graph(X)
     T = W * (1 / np.maximum(W.sum(axis=0), 1e-300))
     with warnings.catch_warnings(action="ignore"):
-        theirs, peer = once(lambda: LabelPropagation(kernel=lambda *_: T).fit(X, labels - 1))
+        theirs, peer = once(lambda: LabelPropagation(kernel=lambda *_: T, **rule).fit(X, labels - 1))
         ours = seconds(lambda: propagate_labels(W, labels))
         gap = np.nanmax(abs(propagate_labels(W, labels).probabilities - peer.label_distributions_))
     note = f"probabilities within {gap:.0e}; the peer stops after {peer.n_iter_} iterations"
@@ -79,7 +82,7 @@ def table(n: int) -> Row:
 def run() -> Iterable[Row]:
     yield boosting(200, 2, 50, target=2)
     yield boosting(100_000, 20, 100, target=20)
-    yield propagation("dense", 300, lambda X: rbf_kernel(X, gamma=1), target=2)
+    yield propagation("dense", 300, lambda X: rbf_kernel(X, gamma=1), target=2, tol=1e-8, max_iter=100_000)
     yield propagation("dense", 5000, lambda X: rbf_kernel(X, gamma=1), target=20)
     yield propagation("7 neighbours", 100_000, neighbours, target=5)
     yield table(1000)

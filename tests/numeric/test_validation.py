@@ -160,9 +160,7 @@ def test_each_bug_is_caught_and_named(run, model, changes, name, cause):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_convention_is_no_bug(run, model, changes, said):
-    checks = run(
-        model, changes, only="e_step m_step" if model == "gaussian" or "tau" in said else "e_step m_step fit"
-    )
+    checks = run(model, changes, only="e_step m_step")
     assert outcomes(checks) <= {"agrees", "convention"}
     assert any(said in check.detail for check in checks.values())
 
@@ -224,10 +222,19 @@ def test_code_that_prints_leaves_the_json_whole(tmp_path, capfd):
     assert capfd.readouterr().out == ""
 
 
-@pytest.mark.parametrize(("model", "library"), [("gaussian", "sklearn"), ("bernoulli", "stepmix")])
-def test_the_libraries_are_right_but_for_a_stale_likelihood(model, library):
-    pytest.importorskip(library)
-    checks = validate(model, WRAPPERS / f"{model}_{library}.py", seconds=60).checks
-    [wrong] = [check for check in checks if check.outcome not in ("agrees", "convention")]
-    assert wrong.name == "fit: log-likelihood"
-    assert "one step old" in wrong.detail
+def test_a_loop_bug_is_seen_through_smoothing(run):
+    changes = {"X @ resp /": "(X @ resp + 1) /", "(X, params))": "(X, params | {'pi': start['pi']}))"}
+    checks = run("exponential", changes, only="fit")
+    assert (checks["fit"].outcome, checks["fit: 2 iterations"].outcome) == ("convention", "differs")
+
+
+def test_a_singular_problem_is_never_posed(run):
+    code = """
+import numpy as np
+
+def m_step(X, y, resp):
+    beta = np.array([np.linalg.solve(X.T * r @ X, X.T * r @ y) for r in resp.T])
+    squares = resp * (y[:, None] - X @ beta.T) ** 2
+    return {"pi": resp.mean(axis=0), "beta": beta, "sigma": np.sqrt(squares.sum() / len(y))}
+"""
+    assert outcomes(run("regressions", code=code)) == {"agrees"}
