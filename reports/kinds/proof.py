@@ -5,14 +5,18 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
+from derive.errors import InputError
+from derive.notation.errors import NotationError
 from derive.notation.tomlfile import Table
-from derive.proof.script import read_script
+from derive.proof.script import Script, read_script
 from derive.proof.written import Proof, bundled_proofs, check_proof
+from derive.writeup import Prose, Section
 from reports.kinds.numerals import decimal
 from reports.kinds.settings import placed
 from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
 from reports.render import blocks
 from reports.render.blocks import listed
+from reports.render.expansion import expanded
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +39,34 @@ class Written(Task):
         return check_proof(self.source)
 
     @cached_property
+    def script(self) -> Script:
+        return read_script(bundled_proofs().get(str(self.source), Path(self.source)))
+
+    @cached_property
     def given(self) -> Given:
-        script = read_script(bundled_proofs().get(str(self.source), Path(self.source)))
+        assumed, parts = self.script.assumptions, self.script.parts
         values = {
-            "assumptions": ", ".join(f"${assumption}$" for assumption in script.assumptions),
-            "goals": listed(f"${goal.latex}$" for part in script.parts for goal in part.goals),
+            "assumptions": self._ready(", ".join(f"${assumption}$" for assumption in assumed)),
+            "goals": self._ready(listed(f"${goal.latex}$" for part in parts for goal in part.goals)),
         }
-        suppose = f"Suppose that {values['assumptions']}. " if script.assumptions else ""
+        suppose = f"Suppose that {values['assumptions']}. " if assumed else ""
         return Given(f"{suppose}Show that {values['goals']}.", values)
 
     def sections(self) -> Sections:
-        proved = {part.key: partial(Answer.of, part, self.proof.assumptions) for part in self.proof.sections}
+        proved = {section.key: partial(self._answer, section) for section in self.proof.sections}
         trial = _TRIALS.get(str(self.source))
         return {**proved, "checks": trial} if trial else proved
+
+    def _answer(self, section: Section) -> Answer:
+        body = tuple(Prose(self._ready(b.text)) if isinstance(b, Prose) else b for b in section.body)
+        assumed = tuple(self._ready(f"${assumption}$") for assumption in self.proof.assumptions)
+        return Answer(self._ready(section.title), body, goals=section.goals, assumptions=assumed)
+
+    def _ready(self, text: str) -> str:
+        try:
+            return expanded(text, self.script.context.macros)
+        except NotationError as error:
+            raise InputError(f"{self.source}: in {text!r:.60}: {error.cause}\n{error.remedy}") from None
 
 
 def _boosting() -> Answer:

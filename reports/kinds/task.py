@@ -45,11 +45,11 @@ class Answer:
     values: Mapping[str, Any] = field(default_factory=dict)  # what was computed: numbers, or lists of them
     goals: tuple[Goal, ...] = ()
     checks: tuple[Check, ...] = ()
-    assumptions: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()  # each a formula in Markdown
 
     @classmethod
-    def of(cls, section: Section, assumptions: tuple[str, ...] = ()) -> Answer:
-        return cls(section.title, section.body, goals=section.goals, assumptions=assumptions)
+    def of(cls, section: Section) -> Answer:
+        return cls(section.title, section.body, goals=section.goals)
 
 
 Sections = Mapping[str, Callable[[], Answer]]  # by key, each worked out only if a part shows it

@@ -41,8 +41,8 @@ def _goals(goals: Sequence[Goal]) -> str:
     )
 
 
-def assumptions(latex: Iterable[str]) -> str:
-    return f"**Assumptions.** {'; '.join(f'${each}$' for each in latex)}."
+def assumptions(formulas: Iterable[str]) -> str:
+    return f"**Assumptions.** {'; '.join(formulas)}."
 
 
 def _unique(texts: Iterable[str]) -> list[str]:

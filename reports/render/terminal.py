@@ -45,7 +45,10 @@ def console(stderr: bool = False) -> Console:
 def print_writeup(title: str, sections: Sequence[Section], assumed: Sequence[str] = ()) -> None:
     screen = console()
     room = min(screen.width, WIDEST)
-    blocks = [[Text(plain(title), "bold")], *([_prose(assumptions(assumed), room)] if assumed else [])]
+    blocks = [
+        [Text(plain(title), "bold")],
+        *([_prose(assumptions(f"${each}$" for each in assumed), room)] if assumed else []),
+    ]
     for section in sections:
         heading = plain(section.title)
         blocks.append([Text(f"{heading}\n{'─' * min(cell_len(heading), room)}", "bold")])

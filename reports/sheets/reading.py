@@ -9,18 +9,12 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from derive.errors import InputError
-from derive.notation.errors import NotationError
-from derive.notation.macros import USUAL, expand, read_macros
-from derive.notation.scanner import scan
-from derive.notation.tokens import join
+from derive.notation.macros import read_macros
 from derive.notation.tomlfile import Table, read_table
 from reports.kinds import KINDS, task_class
 from reports.kinds.task import Surroundings, Task
-from reports.render.formula import parse
-from reports.render.prose import Formula, replace_formulas
-from reports.render.vocabulary import GLYPHS
+from reports.render.expansion import expanded
 from reports.sheets.outline import Problem, Sheet
-from reports.sheets.placeholders import PLACEHOLDER
 
 FORMAT = 1
 SHEET_KEYS = (
@@ -62,7 +56,6 @@ class _Reader:
         self.tasks: dict[str, Task] = {}  # so that a proof which several parts show is checked once
         with table.reading("macros"):
             self.macros = read_macros("\n".join(table.texts("macros")))
-        self.commands = self.macros.keys() | (USUAL.keys() - GLYPHS.keys())
 
     def sheet(self, name: str) -> Sheet:
         table = self.table
@@ -151,19 +144,8 @@ class _Reader:
             cause = f"this text is longer than the limit of {MOST_CHARACTERS:,} characters."
             raise table.error(key, cause, "Divide it among several parts.")
 
-        def checked(formula: Formula, offset: int) -> str:
-            latex = formula.latex
-            try:
-                if any(word in self.commands for word, _, _ in scan(latex)):
-                    latex = join(*(word for word, _, _ in expand(scan(latex), self.macros)))
-                parse(PLACEHOLDER.sub(lambda name: "0" * len(name[0]), latex))
-            except NotationError as error:
-                place = offset + error.offset * (latex == formula.latex)
-                raise NotationError(place, error.cause, error.remedy) from None
-            return str(Formula(latex, formula.display))
-
         with table.reading(key, text):
-            return replace_formulas(text, checked).strip()
+            return expanded(text, self.macros).strip()
 
 
 def _check_points(problem: Problem) -> None:

@@ -27,7 +27,7 @@ def test_em_writes_a_sheet_with_its_optional_sections(run):
     result = run("em", "poisson", "--moments", "--monotonicity", "-o", "out", "--no-pdf")
     assert result.exit_code == 0, result.output
     page = Path("out/poisson.html").read_text(encoding="utf-8")
-    assert all(words in page for words in ("Numeric check", "variance", "never lowers"))
+    assert all(words in page for words in ("Numeric check", "variance", "Jensen"))
 
 
 def test_a_bad_model_gets_one_message(run):
@@ -50,3 +50,18 @@ def test_a_refuted_proof_fails_and_writes_nothing(run, output):
     result = run("prove", "wrong.toml", *output)
     assert result.exit_code == 1 and "refuted" in result.output and "left side is" in result.output
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(("said", "status"), [(r"\vx", 0), (r"\input{a}", 2)])
+def test_a_proofs_sentences_may_use_its_macros_and_nothing_that_acts(run, said, status):
+    Path("own.toml").write_text(rf"""macros = '\newcommand{{\vx}}{{y}}'
+symbols = ['\vx \in \R']
+[[part]]
+goals = ['\vx + \vx = 2 \vx']
+[[part.step]]
+say = 'Add ${said}$ to itself:'
+show = '\vx + \vx = 2 \vx'
+""")
+    result = run("prove", "own.toml", "-o", "out", "--no-pdf")
+    assert result.exit_code == status, result.output
+    assert "own.toml" in result.stderr if status else r"\vx" not in Path("out/own.tex").read_text()
