@@ -31,7 +31,7 @@ BASICS = (
     (Scale.LARGE, Style.PLAIN),
 )
 # Solving equations is dear and often fails at extreme sizes, so under such facts the order differs.
-WHEN_SOLVING = (BASICS[0], BASICS[0], *BASICS[2:5], BASICS[1], BASICS[5])
+WHEN_SOLVING = (BASICS[0], BASICS[0], *BASICS[2:4], (Scale.LEAST, Style.WIDE), BASICS[1], BASICS[5])
 # These follow in turn for an inequality, a piecewise claim, or one that is seldom defined.
 EXTRAS = (
     (Scale.FALLING, Style.UNIT),

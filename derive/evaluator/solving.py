@@ -192,7 +192,8 @@ def _blocks(
         return len(block[0][0].axes) - sum(map(len, (instance, shape_of(fact.relation.left).axes))) != 0
 
     found.sort(key=lambda b: (b[0][0].declaration not in wanted, b[0][0] in earlier, len(b) > count, rank(b)))
-    return found[:3]
+    unusual = point.world.style in (Style.EDGE, Style.WIDE)  # Au = 0 is solved by a singular A too
+    return found[::-1][:3] if unusual else found[:3]
 
 
 @lru_cache(maxsize=256)

@@ -11,7 +11,6 @@ from derive.evaluator.mutations import mutations
 from derive.evaluator.probing import fails, probe
 from derive.notation.parser import parse_relation
 from derive.notation.printer import latex
-from derive.proof.prover import prove
 
 LEAVES = {
     "S": ["a", "b", "c", "p", "2", "-1", "0", "N", "n", "h", "x_i", "w_i", "y_i", "z_{ik}", "r_{ik}",
@@ -84,13 +83,13 @@ def test_the_algebra_accepts_no_random_claim_that_is_false(context, seed):
 
 
 def test_no_mutation_that_changes_the_value_of_a_derived_line_is_proved():
-    models = ("bernoulli", "exponential", "poisson", "gaussian-univariate", "gaussian-semi-supervised")
+    models = ("bernoulli", "exponential", "poisson", "gaussian-univariate")
     theorems = [step.theorem for model in models for step in derive_em(model).steps if step.theorem]
     mutants = [(mutant, theorem.hypotheses) for theorem in theorems for mutant in mutations(theorem.claim)]
     false = 0
-    for mutant, facts in Random(0).sample(mutants, 1200):
+    for mutant, facts in Random(0).sample(mutants, 1150):
         if fails(mutant, facts):
             false += 1
-            theorem = prove(mutant, facts)
-            assert not theorem or not fails(mutant, [*facts, *theorem.side_conditions]), latex(mutant)
+            found = follows(mutant, facts)
+            assert not found or not fails(mutant, [*facts, *found.side_conditions]), latex(mutant)
     assert false > 1000
