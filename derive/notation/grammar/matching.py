@@ -17,7 +17,7 @@ from derive.notation.forms import (
 )
 from derive.notation.grammar.labels import take_labels
 from derive.notation.syntax import Declaration
-from derive.notation.tokens import Token, Tokens, has_sign, is_group, spell, texts, unwrap
+from derive.notation.tokens import Token, Tokens, has_sign, is_group, spell, texts, unwrap, walk_tokens
 
 if TYPE_CHECKING:
     from derive.notation.grammar.reader import Reader
@@ -115,7 +115,8 @@ def _fill_form(
 
 def _may_be_index(reader: Reader, tokens: Tokens) -> bool:
     """Brackets that hold a comparison or a real symbol are a factor, as in μ_k [a + b]."""
-    letters = (token.text for token in tokens if len(tokens) > 1 and not reader.context.index(token.text))
+    inside = texts(list(walk_tokens(tokens)))
+    letters = (text for text in inside if len(inside) > 1 and not reader.context.index(text))
     symbols = [declared for letter in letters for declared in reader.context.by_letter.get(letter, [])]
     return not has_sign(tokens) and all(declared.domain.integer for declared in symbols)
 
