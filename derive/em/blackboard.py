@@ -4,6 +4,7 @@ This is trusted code: it decides what a line may rest on.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from derive.em import definitions
@@ -16,7 +17,7 @@ from derive.notation.building import equation
 from derive.notation.parser import parse_expression, parse_relation
 from derive.notation.printer import latex
 from derive.notation.syntax import Declaration, Expr, Relation, Symbol
-from derive.notation.trees import N, definition_of
+from derive.notation.trees import N, definition_of, walk
 from derive.proof.judge import judge_latex
 from derive.proof.verdicts import Step, Verdict
 from derive.writeup import Chain
@@ -25,7 +26,10 @@ from derive.writeup import Chain
 class Blackboard:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.context = definitions.model_context(model, by_bayes=True)
+        # A constraint is given only to the lines that use it, which leaves the evaluator less to solve.
+        context = definitions.model_context(model, by_bayes=True)
+        self.context = replace(context, assumptions=definitions.facts(model)[:1])
+        self.constraints = [self.new(each) for each in definitions.constraints(model)]
 
     def read(self, text: str) -> Expr:
         return parse_expression(text, self.context)
@@ -49,7 +53,9 @@ class Blackboard:
 
     def claim(self, claim: Relation, facts: Sequence[Relation] = ()) -> Step:
         text = latex(self._readable(claim))
-        step = judge_latex(text, self.context, facts)
+        parts = {part for node in (claim, *facts) for part in walk(node) if isinstance(part, s.BigOp)}
+        used = (each for each in self.constraints if each.left in parts and each not in facts)
+        step = judge_latex(text, self.context, [*facts, *used])
         if step.verdict in (Verdict.REFUTED, Verdict.UNREAD):
             raise InternalError(f"a derived line is {step.verdict} ({step.reason}): {text}")
         return step
