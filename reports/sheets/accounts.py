@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from derive.proof.verdicts import Verdict, weakest
+from derive.proof.verdicts import Verdict, tally, weakest
 from reports.kinds.numerals import significant
 from reports.render.blocks import Block, Note, Table, listed
 from reports.sheets.solving import Solution
@@ -23,24 +23,16 @@ def summary(solutions: Sequence[Solution]) -> tuple[Block, ...]:
             solution.problem.id,
             solution.problem.title,
             listed(_bases(solution) or ["no solution given"]).capitalize(),
-            *(str(count or "") for count in _counts(solution)),
+            ", ".join(f"{count} {verdict}" for verdict, count in tally(solution.steps).items() if count),
+            str(len(solution.checks + solution.claims) or ""),
         )
         for solution in solutions
     ]
-    header = ("Part", "Topic", "Solution", "Steps proved", "Assumed", "Numeric checks")
+    header = ("Part", "Topic", "Solution", "Steps", "Checks")
     filled = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
     titles, *cells = zip(*filled, strict=True)
     used = {basis for solution in solutions for basis in _bases(solution)}
     return Table(titles, cells), Note(" ".join(text for basis, text in _MEANINGS.items() if basis in used))
-
-
-def _counts(solution: Solution) -> tuple[int, int, int]:
-    verdicts = [step.verdict for step in solution.steps]
-    return (
-        verdicts.count(Verdict.PROVED),
-        verdicts.count(Verdict.ASSUMED),
-        len(solution.checks + solution.claims),
-    )
 
 
 def _bases(solution: Solution) -> list[str]:
