@@ -26,9 +26,10 @@ from derive.writeup import Chain
 class Blackboard:
     def __init__(self, model: Model) -> None:
         self.model = model
-        # A constraint is given only to the lines that use it, which leaves the evaluator less to solve.
+        # The evaluator meets Σ_k π_k = 1 easily unless a prior is on the weights. Any other constraint is
+        # given only to the lines that use it, which leaves the evaluator less to solve.
         context = definitions.model_context(model, by_bayes=True)
-        self.context = replace(context, assumptions=definitions.facts(model)[:1])
+        self.context = replace(context, assumptions=definitions.facts(model)[: 1 if model.prior else 2])
         self.constraints = [self.new(each) for each in definitions.constraints(model)]
 
     def read(self, text: str) -> Expr:

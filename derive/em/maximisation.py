@@ -154,11 +154,14 @@ class Maximisation:
                 f"No stationarity equation is given for {math(unknown)}. {approach.obstacle}.",
                 "It is found by **maximising numerically**:",
             )
-            self._maximiser(unknown, definitions.objective_symbol(self.board.model))
+            self._define(
+                unknown, s.ArgMax(unknown, definitions.objective_symbol(self.board.model)), "maximiser"
+            )
 
-    def _maximiser(self, unknown: Symbol, function: Expr) -> None:
-        best = s.ArgMax(unknown, function)
-        self._record(unknown, self.board.assume(equation(self.board.new(unknown), best), "definition"))
+    def _define(self, unknown: Symbol, value: Expr, what: str) -> None:
+        """A result that no equation gives: it names the best value."""
+        result = equation(self.board.new(unknown), value)
+        self._record(unknown, self.board.assume(result, f"definition of the {what}"))
 
     def _set_to_zero(self, found: Stationarity, derivative: Chain) -> None:
         unknown, new = found.unknown, self.board.new
@@ -199,24 +202,22 @@ class Maximisation:
             f"that keeps {maths(replace(each, where=()) for each in edge.limits)} for every point that has",
             "a share in the component:",
         )
-        result = self.board.new(equation(unknown, edge.value))
-        self._record(unknown, self.board.assume(result, f"definition of the {best} value allowed"))
+        self._define(unknown, edge.value, f"{best} value allowed")
 
     def _median(self, unknown: Symbol, median: Expr) -> None:
         self._say(
             f"{math(self.function)} has a corner wherever {math(unknown)} meets a data point, so its maximum",
-            "is not found by setting a derivative to zero. Maximise the terms that involve it directly:",
+            "is not found by setting a derivative to zero. Maximise the terms that involve it directly.",
+            "A positive factor does not move the maximum:",
         )
-        self._maximiser(unknown, relevant(self.objective.expanded, unknown))
-        self._say("A positive factor does not move the maximum:")
-        best = self._show(self.board.claim(equation(stated(self.results[unknown]).right, median)))
+        terms = relevant(self.objective.expanded, unknown)
+        self._show(self.board.claim(equation(s.ArgMax(unknown, terms), median)))
         self._say(
             "This sum is piecewise linear, and its slope is the weight of the points below less that of",
             "those above. So it is least at a **weighted median**, the first point in order at which half",
             "the weight is reached:",
         )
-        result = equation(self.board.new(unknown), median)
-        self._record(unknown, self.board.claim(result, [self.known[unknown], stated(best)]))
+        self._define(unknown, median, "weighted median")
 
     def _conclude(self, update: Update) -> None:
         unknown, value = update.symbol, self.block.values.get(update.symbol)
