@@ -48,10 +48,6 @@ class Claim(Statement):
         self.strict = self.sign in ("<", ">")
 
     @cached_property
-    def wary(self) -> Statement:
-        return Statement(self.relation, wary=True)
-
-    @cached_property
     def by_entry(self) -> "Claim":
         """The claim entry by entry, if a side is a gradient, since each entry of that is dear."""
         relation = self.relation

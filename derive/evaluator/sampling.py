@@ -18,6 +18,8 @@ from derive.notation.syntax import Size
 
 Group = tuple[Statement, ...]  # facts that are linked by the variables that they share
 CHECKING_WORK = 25_000  # for facts that are met with no search, at one point
+# At extreme values a function saturates, and its slope would pass for 0.
+_TAMER = {Style.WIDE: Style.EDGE, Style.HUGE: Style.PLAIN}
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,8 @@ class Sampler:
 
     def at(self, world: World, meter: Meter, effort: int = 4 * CHECKING_WORK) -> Point | None:
         """`effort` limits the work of solving equations."""
+        if world.style in _TAMER and self.solves:
+            world = world._replace(style=_TAMER[world.style])
         solution = _joined([_solution(g, _restricted(world, g), effort) for g in self.groups])
         self.work += solution.work
         return (

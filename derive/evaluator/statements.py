@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import starmap
 from math import gcd, prod
 
 from gmpy2 import mpfr
@@ -71,7 +72,8 @@ class Statement:
             left, right = self.sides(env)
             if self.sign != "=":
                 return compare(self.sign, left, right)
-            return all(a == b or self._rounding_apart(a, b) for a, b in pairs(left, right))
+            unequal = [(a, b) for a, b in pairs(left, right) if a != b]
+            return not unequal or (all(starmap(self._are_close, unequal)) and self._is_noise(env, unequal))
         except OutOfRange:
             return True
         except ArithmeticError:
@@ -89,7 +91,18 @@ class Statement:
                     return False
         return True
 
-    def _rounding_apart(self, left: Value, right: Value) -> bool:
+    def _is_noise(self, env: Env, unequal: Sequence[tuple[Value, Value]]) -> bool:
+        """e⁻²⁰⁰ is close to 0 too, but unlike an error of rounding it stays put when floats are disturbed."""
+        gap = max(abs(a - b) for a, b in unequal)
+        if self.rough or gap < epsilon(0.75) * max(abs(a) for a, _ in unequal):
+            return True
+        return bool(abs(max(map(abs, self.wary.differences(env))) - gap) > gap * epsilon(0.5))
+
+    @cached_property
+    def wary(self) -> "Statement":
+        return Statement(self.relation, wary=True)
+
+    def _are_close(self, left: Value, right: Value) -> bool:
         difference, noise = abs(left - right), 1000 * ROUGH if self.rough else epsilon(0.75)
         return type(difference) is mpfr and difference < noise * max(1, min(abs(left), abs(right)))
 

@@ -43,6 +43,8 @@ def test_a_counterexample_is_small_and_can_be_checked_by_hand(context):
         (["w_i > 100", r"\det A \ne 0"], True),
         (["a > 1", "a < 1"], False),
         (["c = -1"], False),
+        (["e^a = 0"], False),
+        (["e^{-200 - c} = 0"], False),
         ([r"\frac{1}{c} = 0"], False),
         ([r"\sum_k \pi_k = 2"], False),
     ],
