@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import sympy
 
-from derive.algebra.inequalities import definedness
+from derive.algebra.suppositions import definedness
 from derive.algebra.symbolic import holds, is_instance
 from derive.algebra.symbolic_calculus import NotSmooth, gradient
 from derive.algebra.symbolic_sums import Separator

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from derive.algebra.inequalities import definedness
+from derive.algebra.suppositions import definedness
 from derive.errors import TooMuchWork
 from derive.evaluator.probing import satisfiable
 from derive.lazy import lazy
@@ -227,7 +227,7 @@ def _ends(links: Sequence[Theorem]) -> Theorem | None:
         return links[0]
     claims = [bare(link.claim) for link in links]
     strongest: tuple[s.Comparison, ...] = ("<", ">", "<=", ">=")
-    sign = next((sign for sign in strongest if any(claim.sign == sign for claim in claims)), "=")
+    sign: s.Comparison = next((sign for sign in strongest if any(each.sign == sign for each in claims)), "=")
     whole = replace(links[0].claim, sign=sign, right=claims[-1].right)
     return kernel.transitivity(
         whole, claims, lambda claim: first(link for link in links if link.proves(claim))

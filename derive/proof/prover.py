@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from derive.algebra.inequalities import definedness
+from derive.algebra.suppositions import definedness
 from derive.notation import syntax as s
 from derive.notation.syntax import Relation
 from derive.proof import kernel

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
-from derive.algebra.inequalities import definedness
+from derive.algebra.suppositions import definedness
 from derive.notation import syntax as s
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import ZERO, Declaration, Expr, Node, Relation

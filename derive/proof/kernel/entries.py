@@ -59,8 +59,8 @@ class _Blocks:
             case s.Limit(index, body):
                 return s.Limit(index, self.entry(body, row, column))
             case s.Block(rows):
-                (i, row), (j, column) = _inside(row, len(rows)), _inside(column, len(rows[0]))
-                return _entry(rows[i][j], row, column)
+                (i, down), (j, across) = _inside(row, len(rows)), _inside(column, len(rows[0]))
+                return _entry(rows[i][j], down, across)
             case _ if not self.cuts:
                 pass
             case s.Add(terms):
@@ -73,14 +73,14 @@ class _Blocks:
                 return self.entry(operand, column, row)
             case s.Mul((*rest, last)) if rest:
                 return self.product(s.Mul(tuple(rest)) if rest[1:] else rest[0], last, row, column)
-        return _entry(expr, row and row.whole, column and column.whole)
+        return _entry(expr, row.whole if row else None, column.whole if column else None)
 
     def product(self, left: Expr, right: Expr, row: Place | None, column: Place | None) -> Expr:
         if shape_of(left) == SCALAR:
             return s.Mul((self.entry(left, None, None), self.entry(right, row, column)))
         if shape_of(right) == SCALAR:
             return s.Mul((self.entry(left, row, column), self.entry(right, None, None)))
-        terms = []
+        terms: list[Expr] = []
         for inner in self.places(shape_of(left).columns):
             term = s.Mul((self.entry(left, row, inner), self.entry(right, inner, column)))
             terms.append(s.BigOp("sum", inner.local, term) if inner and inner.local else term)
@@ -126,10 +126,10 @@ def entry_relations(relation: Relation) -> list[Relation]:
     regular = all(_is_regular(part) for part in walk(relation) if isinstance(part, s.Block))
     if relation.sign not in ("=", "<", "<=", ">", ">=") or not (regular and blocks.aligned):
         return []
-    sides = relation.left, relation.right
-    rows, columns = common_shape(sides)
+    left, right = relation.left, relation.right
+    rows, columns = common_shape((left, right))
     return [
-        Relation(relation.sign, *(blocks.entry(side, row, column) for side in sides))
+        Relation(relation.sign, blocks.entry(left, row, column), blocks.entry(right, row, column))
         for row, column in product(blocks.places(rows), blocks.places(columns))
     ]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from derive.algebra.equations import follows
-from derive.algebra.inequalities import definedness
+from derive.algebra.suppositions import definedness
 from derive.notation import syntax as s
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import Expr, Index, Node, Relation, Size

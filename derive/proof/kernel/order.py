@@ -54,7 +54,8 @@ def _bounds(term: Expr) -> list[Relation]:
             return [Relation("<=", x, term), Relation("<", term, plus(x, s.ONE))]
         case s.BigOp("max" | "min" as operator, index) if index.range.last != s.INFINITY:
             body, conditions = opened(term, fresh_index(index, term))
-            return [Relation("<=", *((body, term) if operator == "max" else (term, body)), conditions)]
+            lesser, greater = (body, term) if operator == "max" else (term, body)
+            return [Relation("<=", lesser, greater, conditions)]
     return []
 
 
@@ -99,7 +100,7 @@ def certificate(claim: Relation, scale: Product, terms: Sequence[Product], searc
     enough = {"<=": True, "<": "<" in signs, "=": signs <= {"="}}.get(claim.sign)
     if not enough or None in signs or scale.sign != "<" or not is_scalar(claim):
         return None
-    total = reduce(plus, (term.value for term in terms), ZERO)
+    total = reduce(plus, [ZERO, *(term.value for term in terms)])
     identity = Relation("=", s.Mul((scale.value, slack(claim))), total)
     known = dict.fromkeys(factor for product in (scale, *terms) for factor in product.factors)
     return deduce(claim, "a sum of non-negative terms", [identity, *known], search)

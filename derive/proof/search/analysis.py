@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 from derive.algebra import forms as f
 from derive.algebra import lowering, powers, scope
-from derive.algebra.inequalities import suppose
-from derive.algebra.inequalities_trees import Writer
+from derive.algebra.suppositions import suppose
 from derive.notation import syntax as s
 from derive.notation.building import add, subtract
 from derive.notation.syntax import Expr, Relation
@@ -18,6 +17,7 @@ from derive.proof.relations import is_finite, mentions, opened
 from derive.proof.search.citations import from_lemma
 from derive.proof.search.instances import fact_instances
 from derive.proof.search.matching import subterms, unfolded
+from derive.proof.search.raising import Writer
 from derive.proof.search.tasks import LINEAR, Tactic, Task, first
 
 

@@ -10,18 +10,7 @@ from itertools import combinations_with_replacement, islice
 
 from derive.algebra import forms as f
 from derive.algebra import lowering, powers, scope, signs
-from derive.algebra.inequalities import suppose
-from derive.algebra.inequalities_columns import (
-    Column,
-    both_ways,
-    common_factor,
-    completed_squares,
-    joined_sums,
-    multiples,
-    scaled,
-    weights_for,
-)
-from derive.algebra.inequalities_trees import Writer
+from derive.algebra.suppositions import suppose
 from derive.lazy import lazy
 from derive.notation import syntax as s
 from derive.notation.building import factors, multiply
@@ -32,8 +21,19 @@ from derive.proof import kernel
 from derive.proof.kernel import Product, Theorem
 from derive.proof.relations import ascending, bare, is_scalar, is_whole, plus, slack
 from derive.proof.search.citations import lemma_instances
+from derive.proof.search.columns import (
+    Column,
+    both_ways,
+    common_factor,
+    completed_squares,
+    joined_sums,
+    multiples,
+    scaled,
+    weights_for,
+)
 from derive.proof.search.instances import fact_instances
 from derive.proof.search.matching import subterms
+from derive.proof.search.raising import Writer
 from derive.proof.search.tasks import LINEAR, PRODUCTS, Task, first, found
 
 MOST_KNOWN = 40  # inequalities that are multiplied with each other
@@ -286,7 +286,7 @@ class _Workspace:
         for index, body in joined_sums(self.cleared(Column(self.target, (), True)).poly, totals):
             named = self.writer.index(index)
             zero, total = (s.BigOp("sum", named, each) for each in (ZERO, self.writer.tree(body)))
-            signs_wanted = dict.fromkeys([self.claim.sign, "<="] if self.claim.sign != "=" else ["="])
+            signs_wanted: list[s.Comparison] = ["<", "<="] if self.claim.sign == "<" else [self.claim.sign]
             claims = (self.task.relation(sign, zero, total) for sign in signs_wanted)
             if theorem := first(kernel.termwise(claim, self.task.same) for claim in claims):
                 yield [theorem]

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from derive.algebra import forms as f
 from derive.algebra import powers, signs, sums
-from derive.algebra.inequalities_simplex import combination
 from derive.notation.syntax import Relation
+from derive.proof.search.simplex import combination
 
 
 @dataclass(frozen=True)
@@ -71,13 +71,13 @@ def weights_for(
     target: f.Poly, columns: Sequence[Column], strict: bool
 ) -> list[tuple[Column, Fraction]] | None:
     """A combination of columns that is the target. For a strict claim, a strict column must take part."""
-    vectors: list[dict[Hashable, f.Rational]] = [{**column.poly.terms} for column in columns]
-    wanted: dict[Hashable, f.Rational] = {**target.terms}
+    vectors: list[dict[Hashable, f.Rational]] = [dict(column.poly.terms.items()) for column in columns]
+    wanted: dict[Hashable, f.Rational] = dict(target.terms.items())
     if strict:
         # Σ λ·column = (1 + μ)·target, where the strict columns' weights come to 1 or more.
         for vector, column in zip(vectors, columns, strict=True):
             vector.update({"strict": 1} if column.strict else {})
-        vectors += [{**(-target).terms}, {"strict": -1}]
+        vectors += [dict((-target).terms.items()), {"strict": -1}]
         wanted["strict"] = 1
     weights = combination(wanted, vectors)
     if weights is None:
@@ -102,9 +102,9 @@ def completed_squares(poly: f.Poly) -> Iterator[f.Poly]:
             for other, value in poly.terms.items()
             if other != monomial and (_divides(half, other) or _is_between(other, half, others))
         )
-        root = f.term(half) + f.total(cross) / (2 * c)
-        yield root
-        poly -= root * root * c
+        base = f.term(half) + f.total(cross) / (2 * c)
+        yield base
+        poly -= base * base * c
 
 
 def _root(monomial: f.Monomial) -> f.Monomial | None:

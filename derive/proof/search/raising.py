@@ -36,7 +36,7 @@ class Writer:
         exponent = f.total(atom.args[0] * e for atom, e in monomial if atom.head == "exp")
         parts = [_power(self.atom(atom), e) for atom, e in monomial if atom.head != "exp"]
         parts += [s.Call("exp", (self.tree(exponent),))] if exponent else []
-        product = multiply(s.number(abs(coefficient)), *parts)
+        product = multiply(s.number(max(coefficient, -coefficient)), *parts)
         return product if coefficient > 0 else negate(product)
 
     def index(self, atom: f.Atom) -> s.Index:
