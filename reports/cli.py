@@ -81,4 +81,4 @@ def main() -> None:
       3  nothing is refuted, but something is undecided or unread
       4  an internal error
     """
-    gc.set_threshold(200_000)  # syntax trees are many and hold no cycles, so frequent collections only cost
+    gc.set_threshold(1_000_000)  # most of what is made lives on, so frequent collections only cost

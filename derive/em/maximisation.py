@@ -115,8 +115,9 @@ class Maximisation:
 
     def _follow(self, unknown: Symbol, *lines: Relation, using: tuple[Symbol, ...] = ()) -> None:
         facts = [self.known[each] for each in (unknown, *using)]
+        constraints = [self.board.new(each) for each in definitions.constraints(self.board.model)]
         for line in lines:
-            self._record(unknown, self.board.claim(self.board.new(line), facts))
+            self._record(unknown, self.board.claim(self.board.new(line), [*constraints, *facts]))
             facts = [self.known[unknown], *(facts if len(lines) > 2 else ())]
 
     def _lagrangian(self) -> Symbol:
