@@ -43,8 +43,11 @@ class Rules:
         """What was known of the subject is now known of its value."""
         self.solved.append((subject, equation))
         known = [bound for bounds in scope.current().known.values() for bound in bounds]
-        own = scope.Bound(subject, equation.variables, signs.atom_bounds(subject), equation.sources)
-        for bound in (*known, own):
+        if subject.head == "symbol":
+            known.append(
+                scope.Bound(subject, equation.variables, signs.atom_bounds(subject), equation.sources)
+            )
+        for bound in known:
             if subject.symbols <= bound.atom.symbols:
                 with suppress(scope.Unsupported):
                     value, used = self.simplified(f.lone(bound.atom))
