@@ -5,9 +5,9 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from derive.evaluator.values import evaluate
 
 from derive.em.model import Model, bare_name
+from derive.evaluator.values import evaluate
 from derive.notation.syntax import Expr, Range
 from derive.notation.trees import free_indices
 from numeric.compiler.sizes import read_sizes
