@@ -15,7 +15,7 @@ from derive.algebra.instances import Equation, Sources
 from derive.algebra.intervals import POSITIVE
 from derive.algebra.restatements import written_out
 from derive.algebra.search import vanishes
-from derive.notation.shapes import ShapeError
+from derive.notation.shapes import SCALAR, ShapeError, shape_of
 from derive.notation.syntax import ZERO, Relation
 from derive.notation.trees import free_indices
 
@@ -43,11 +43,20 @@ def follows(claim: Relation, facts: Sequence[Relation] = ()) -> Justification | 
 
 def _relevant(claim: Relation, facts: Sequence[Relation]) -> tuple[Relation, ...]:
     """The facts that are linked to the claim through shared symbols."""
-    holds = {fact: symbols(fact) for fact in facts if fact.sign == "=" or fact.sign in INTERVALS}
+    holds = {fact: symbols(fact) for fact in facts if _holds_of_each_entry(fact)}
     near = symbols(claim)
     for _ in holds:
         near = near.union(*(found for found in holds.values() if found & near))
     return tuple(fact for fact, found in holds.items() if found <= near)
+
+
+def _holds_of_each_entry(fact: Relation) -> bool:
+    """Of vectors, u ≠ v says only that some entry differs."""
+    if fact.sign != "!=":
+        return fact.sign == "=" or fact.sign in INTERVALS
+    with suppress(ShapeError):
+        return shape_of(fact.left) == shape_of(fact.right) == SCALAR
+    return False
 
 
 def _attempt(

@@ -18,6 +18,15 @@ def unmarked(declared: Declaration) -> Declaration:
     return replace(declared, mark="") if declared.mark else declared
 
 
+def _is_old(mark: str, current: str) -> bool:
+    """A hat says nothing of the iteration. A numbered iterate is old beside a later one."""
+    mark, current = mark.removeprefix("hat"), current.removeprefix("hat")
+    number, now = mark.strip("()"), current.strip("()")
+    if number.isdecimal() and now.isdecimal():
+        return int(number) < int(now)
+    return mark != current and bool(_OLD.fullmatch(mark))
+
+
 def drop_marks(
     claim: Relation,
     kept: Collection[Declaration],
@@ -33,7 +42,7 @@ def drop_marks(
         marks.setdefault(unmarked(declared), set()).add(declared.mark)
     dropped = set()
     for symbol, found in marks.items():
-        new = {mark for mark in found if mark == current or not _OLD.fullmatch(mark)}
+        new = {mark for mark in found if not _is_old(mark, current)}
         if symbol.definition is not None or (len(found) == 1 and symbol not in parameters):
             new = found
         elif len(new) > 1 and symbol not in parameters:

@@ -29,7 +29,7 @@ ROUGH = mpq(1, 10**12)
 
 
 class Diverges(Undefined):
-    """The terms of a sum or an integral do not die away."""
+    """The terms of a sum or an integral do not die away, or those of a sequence grow without bound."""
 
 
 def magnitude(value: Value) -> Value:
@@ -70,6 +70,8 @@ def limit(term: Function) -> Value:
             continue
         if all(magnitude(value - last) <= ROUGH * (1 + magnitude(last)) for value in earlier):
             return last
+        if magnitude(last) > 1000 * (1 + magnitude(earlier[0])):
+            raise Diverges()
         break
     raise Undefined("the limit is reached slowly or not at all")
 

@@ -32,7 +32,8 @@ def _changed(expr: Expr, change: Change, scope: tuple[Index, ...]) -> Iterator[E
         return
     if isinstance(expr, s.BigOp | s.Limit):
         scope = (*(index for index in scope if index.name != expr.index.name), expr.index)
-    for child in dict.fromkeys(children(expr)) if not isinstance(expr, s.Derivative) else [expr.body]:
+    parts = [expr.body] if isinstance(expr, s.Derivative | s.ArgMax) else children(expr)
+    for child in dict.fromkeys(parts):
         if isinstance(child, Expr) and child is not getattr(expr, "index", None):
             for new in _changed(child, change, scope):
                 yield _with_child(expr, child, new)

@@ -1,6 +1,7 @@
 """The second opinion: a claim is tried at points that meet the facts. No algebra is done here."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,6 +10,7 @@ from derive.evaluator.arithmetic import BITS, Infeasible, Meter, Undefined, prec
 from derive.evaluator.comparing import Claim
 from derive.evaluator.compiler import Trait
 from derive.evaluator.counterexamples import describe
+from derive.evaluator.landmarks import violation_at_landmarks
 from derive.evaluator.sampling import Group, Sampler
 from derive.evaluator.searching import BASICS, EFFORTS, EXTRAS, HOPELESS, POINT_WORK, Search, effort_at
 from derive.evaluator.statements import fact_of
@@ -42,6 +44,15 @@ def holds(claim: Relation, facts: Sequence[Relation] = ()) -> bool:
 
 def fails(claim: Relation, facts: Sequence[Relation] = ()) -> bool:
     return _probe(claim, facts, shrink=False).outcome == "refuted"
+
+
+def rare_counterexample(claim: Relation, facts: Sequence[Relation] = ()) -> Finding | None:
+    """A refutation of a claim that held at every sampled point. It is too dear for those that are proved."""
+    with suppress(*_UNWORKABLE), precision():
+        search = Search(Claim(claim), _compile(facts))
+        if claim.sign != "!=" and (violation := violation_at_landmarks(search)):
+            return Finding("refuted", _FAILS, describe(violation, search.claim))
+    return None
 
 
 def satisfiable(facts: Sequence[Relation]) -> bool:
@@ -127,6 +138,8 @@ def _test_difference(claim: Relation, facts: Group) -> Finding:
 def _no_violation(search: Search) -> Finding:
     if search.doubts:
         return Finding("untestable", "it seems to fail, but no sure counterexample was found")
+    if search.diverges:
+        return Finding("untestable", "it diverges at some points that meet the assumptions")
     if search.held:
         return Finding("held", _HOLDS)
     if search.tied:

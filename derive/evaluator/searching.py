@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from derive.errors import TooMuchWork
 from derive.evaluator.arithmetic import Infeasible, Meter, Value, divide
-from derive.evaluator.calculus import magnitude
+from derive.evaluator.calculus import Diverges, magnitude
 from derive.evaluator.comparing import Claim, Outcome, Violation
 from derive.evaluator.compiler import Trait
 from derive.evaluator.draws import Style
@@ -79,7 +79,7 @@ class Search:
         )
         self.held = 0  # points at which the claim was defined, and held
         self.sampled = self.tied = self.doubts = self.spent = 0
-        self.too_large = False
+        self.too_large = self.diverges = False
         self.witness: Violation | None = None  # the first place at which it held
         self.closest: tuple[Value, Point, Instance] | None = None
 
@@ -102,14 +102,14 @@ class Search:
             ):
                 continue
             point = self.sampler.draw(scale, style, seed, Meter(limit), effort)
-            if point and (violation := self._try(point)):
+            if point and (violation := self.violation_at(point)):
                 return violation
         return self._climb() if self.closest else None
 
     def _settled_by(self, point: Point | None) -> bool:
         """An equation that holds where only the equations are met saves meeting the inequalities."""
         held, doubts = self.held, self.doubts
-        failed = point and self._try(point, self.loose)
+        failed = point and self.violation_at(point, self.loose)
         self.doubts, doubted = doubts, self.doubts > doubts
         return not failed and not doubted and (self.held > held or held > 2)
 
@@ -134,7 +134,7 @@ class Search:
     def _goes_on(self) -> bool:
         return self.work < (ENOUGH if self.held >= 2 else HOPELESS // 10 if self.held else HOPELESS)
 
-    def _try(self, point: Point, sampler: Sampler | None = None) -> Violation | None:
+    def violation_at(self, point: Point, sampler: Sampler | None = None) -> Violation | None:
         self.sampled += 1
         outcomes: Counter[Outcome] = Counter()
         claim = self.claim.by_entry if self.held and point.world.style is Style.PLAIN else self.claim
@@ -180,7 +180,8 @@ class Search:
                 return Outcome.HOLDS, None
             point.meter.limit = max(point.meter.limit, POINT_WORK * (excess > 0))
             outcome = claim.judge(point, instance, excess, sampler)
-        except ArithmeticError:
+        except ArithmeticError as error:
+            self.diverges |= isinstance(error, Diverges) and sampler.vouches_for(point)
             return Outcome.UNDEFINED, None
         if outcome is Outcome.FAILS and sampler.vouches_for(point):
             return outcome, Violation(point, instance, left, right)
@@ -228,7 +229,7 @@ class Search:
                 if self.work > budget:
                     return violation
                 point = self.sampler.at(World(chosen, Style.SIMPLE, seed), Meter(LARGE_WORK), EFFORTS[2])
-                if point and self._meets_size_facts(point) and (simpler := self._try(point)):
+                if point and self._meets_size_facts(point) and (simpler := self.violation_at(point)):
                     return simpler
         return violation
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derive.errors import InternalError, TooMuchWork
-from derive.evaluator.probing import holds, probe, satisfiable
+from derive.evaluator.probing import Finding, holds, probe, rare_counterexample, satisfiable
 from derive.notation import printer
 from derive.notation.context import Context
 from derive.notation.errors import NotationError
@@ -29,12 +29,14 @@ def judge(
     step = _pending(claim, latex, line)
     if mismatch := _shape_mismatch(step, claim):
         return mismatch
-    tested = _tested(step, claim, hypotheses_of(facts)) if doubtful or claim.sign != "=" else None
-    if tested and tested.verdict == Verdict.REFUTED:
-        return tested
+    given = hypotheses_of(facts)
+    finding = probe(claim, given) if doubtful or claim.sign != "=" else None
+    if finding and finding.outcome == "refuted":
+        return _tested(step, finding)
     if theorem := _theorem(claim, facts):
-        return _second_opinion(step, theorem, hypotheses_of(facts))
-    return tested or _tested(step, claim, hypotheses_of(facts))
+        return _second_opinion(step, theorem, given)
+    finding = finding or probe(claim, given)
+    return _tested(step, (finding.outcome == "held" and rare_counterexample(claim, given)) or finding)
 
 
 def judge_if_it_holds(claim: Relation, facts: Sequence[Fact]) -> Step | None:
@@ -48,7 +50,7 @@ def judge_if_it_holds(claim: Relation, facts: Sequence[Fact]) -> Step | None:
     theorem = _theorem(claim, facts)
     if theorem and (not theorem.side_conditions or satisfiable([*given, *theorem.side_conditions])):
         return _proved(step, theorem)
-    return step
+    return None if rare_counterexample(claim, given) else step
 
 
 def judge_latex(text: str, context: Context, facts: Sequence[Fact] = ()) -> Step:
@@ -117,8 +119,7 @@ def _theorem(claim: Relation, facts: Sequence[Fact]) -> Theorem | None:
         return None
 
 
-def _tested(step: Step, claim: Relation, facts: Sequence[Relation]) -> Step:
-    finding = probe(claim, facts)
+def _tested(step: Step, finding: Finding) -> Step:
     verdict = {"held": Verdict.TESTED, "refuted": Verdict.REFUTED}.get(finding.outcome, Verdict.UNDECIDED)
     return replace(step, verdict=verdict, reason=finding.reason, counterexample=finding.counterexample)
 

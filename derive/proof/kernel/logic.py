@@ -14,7 +14,6 @@ from derive.proof.relations import (
     VARYING,
     bare,
     is_finite,
-    is_scalar,
     is_whole,
     minus,
     mirrored,
@@ -41,9 +40,7 @@ def restriction(claim: Relation) -> Theorem | None:
 
 def algebra(claim: Relation, facts: Sequence[Theorem] = ()) -> Theorem | None:
     """An equation whose sides have one normal form, or an inequality that intervals show, given the facts."""
-    # Of vectors, people write u ≠ v for "some entry differs", and the algebra would read "each".
-    usable = [fact.claim for fact in facts if fact.claim.sign != "!=" or is_scalar(fact.claim)]
-    if (found := follows(claim, usable)) is None:
+    if (found := follows(claim, [fact.claim for fact in facts])) is None:
         return None
     used = [fact for fact in facts if fact.claim in found.used]
     conditions = [*found.side_conditions, *(condition for fact in used for condition in fact.side_conditions)]

@@ -1,0 +1,65 @@
+"""A last look at a claim that held at every sampled point, in the places that sampling seldom reaches.
+
+A strict inequality fails at one point only, and a solver finds one root of several. Such points are
+mostly made of zeros, ties and the numbers that the formulas name, so all entries are drawn from those.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from random import Random
+
+from gmpy2 import mpq
+
+from derive.errors import TooMuchWork
+from derive.evaluator.arithmetic import Infeasible, Meter, Value
+from derive.evaluator.comparing import Violation
+from derive.evaluator.draws import Style
+from derive.evaluator.points import Entry, Point
+from derive.evaluator.searching import Search
+from derive.evaluator.solving import is_sound, unmet
+from derive.evaluator.tables import World
+from derive.evaluator.worlds import Scale, size_sets
+from derive.notation.syntax import Number
+from derive.notation.trees import walk
+
+_PLAIN = (0, 0, 1, 1, -1, 2, mpq(1, 2))
+_POINTS = 300
+_WORK = 60_000
+
+
+def violation_at_landmarks(search: Search) -> Violation | None:
+    sampler = search.sampler
+    if search.claim.rough or any(variable.opaque for variable in sampler.layout.variables):
+        return None
+    named, random, spent = _named_numbers(search), Random(0), 0
+    for seed in range(_POINTS):
+        scale = Scale.SMALL if seed % 4 else Scale.LEAST
+        meter = Meter(_WORK // 10)
+        for sizes in size_sets(sampler.sizes, scale, seed % 16, sampler.size_facts)[:1]:
+            with suppress(ArithmeticError, Infeasible, TooMuchWork):
+                start = Point(sampler.layout, World(sizes, Style.SIMPLE, seed), meter, {})
+                point = start.moved(_values(start, _PLAIN + named * (seed % 2), random))
+                meets_the_facts = not unmet(point, sampler.facts) and is_sound(point)
+                if meets_the_facts and (violation := search.violation_at(point)):
+                    return violation
+        if (spent := spent + meter.used) > _WORK:
+            break
+    return None
+
+
+def _named_numbers(search: Search) -> tuple[Value, ...]:
+    parts = (part for one in (search.claim, *search.sampler.facts) for part in walk(one.relation))
+    numbers = dict.fromkeys(mpq(part.value) for part in parts if isinstance(part, Number))
+    return tuple(sign * (int(n) if n.denominator == 1 else n) for n in numbers for sign in (1, -1))
+
+
+def _values(point: Point, landmarks: Sequence[Value], random: Random) -> dict[Entry, Value]:
+    """A landmark for each entry that may be chosen freely and has one in its declared set."""
+    values = {}
+    for variable in point.layout.variables:
+        declared, table = variable.declaration, point.env[variable]
+        if declared.definition is None and not (variable.endless or declared.domain.positive_definite):
+            for place in table.places():
+                if admitted := list(filter(table.interval(place).admits, landmarks)):
+                    values[variable, place] = random.choice(admitted)
+    return values
