@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from derive.checking.marks import drop_marks, unmarked
@@ -16,6 +17,8 @@ from derive.notation import syntax as s
 from derive.notation.building import equation, negate, symbol
 from derive.notation.syntax import Declaration, Expr, Relation, Symbol
 from derive.notation.trees import definition_of, free_indices, substitute, transform, walk
+
+Signs = tuple[tuple[Declaration, int], ...]  # 1 for a multiplier as the model has it, and -1 for its negative
 
 
 def named_by(side: Expr) -> Symbol | None:
@@ -145,13 +148,10 @@ class Answers:
         known = {*model.data, *model.constants, *model.unknowns, model.responsibility, *labels}
         return frozenset(declared for declared in symbols_of(claim) if unmarked(declared) not in known)
 
-    def with_other_signs(self, claim: Relation) -> list[Relation]:
-        """The claim as one would write it who gave some multipliers the other sign."""
-        variants = [claim]
-        for multiplier in written_symbols(claim):
-            if multiplier in self.model.multipliers:
-                variants += [_negating(variant, multiplier) for variant in variants]
-        return variants[1:]
+    def conventions(self, claim: Relation, settled: Mapping[Declaration, int]) -> Iterator[Signs]:
+        """The signs that the author may have given to the claim's multipliers, the model's own first."""
+        used = [one for one in self.model.multipliers if one in symbols_of(claim)]
+        return product(*([(one, sign) for sign in (1, -1) if settled.get(one, sign) == sign] for one in used))
 
     def as_responsibility(self, defined: Declaration) -> Declaration | None:
         """The author's own letter for the responsibility, if the symbol has its two indices."""
@@ -162,8 +162,12 @@ class Answers:
         return replace(defined, definition=Symbol(self.model.responsibility, tuple(filter(None, indices))))
 
 
-def _negating(claim: Relation, multiplier: Declaration) -> Relation:
-    def change(node: Any) -> Any:
-        return negate(node) if isinstance(node, Symbol) and node.declaration == multiplier else node
+def with_signs(answer: Relation, signs: Signs) -> Relation:
+    """A part of the solution, as one would write it who gave the multipliers these signs."""
 
-    return transform(claim, change)
+    def change(node: Any) -> Any:
+        return negate(node) if isinstance(node, Symbol) and (node.declaration, -1) in signs else node
+
+    if change(answer.left) != answer.left:
+        return replace(answer, right=negate(transform(answer.right, change)))
+    return transform(answer, change)

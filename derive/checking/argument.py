@@ -2,17 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from derive.checking.answers import Answers
+from derive.checking.answers import Answers, with_signs
 from derive.checking.links import Link
 from derive.checking.premises import Premise, Premises, before_slips, slips_of
-from derive.checking.symbols import derivatives_in, symbols_of
-from derive.checking.trials import Ground, Outcome
-from derive.evaluator.probing import satisfiable
+from derive.checking.symbols import bearing_on, derivatives_in, symbols_of
+from derive.checking.trials import Ground, Outcome, Version
+from derive.evaluator.probing import fails, holds, satisfiable
 from derive.notation.building import equation
 from derive.notation.document_formula import Formula
-from derive.notation.syntax import Comparison, Declaration, Expr, Relation, Symbol
+from derive.notation.syntax import ZERO, Comparison, Declaration, Expr, Relation, Symbol
 from derive.notation.trees import free_indices
 from derive.proof.verdicts import Verdict
 
@@ -32,6 +32,7 @@ class Chain:
 
     head: Expr | None = None
     last: Expr | None = None
+    shown: Expr | None = None  # the last expression, as it was read to make its equation hold
     line: int = 0
     subject: Symbol | None = None  # the parameter or responsibility that it gives, under a model
     anchor: Expr | None = None  # what its expressions equal, once it is an equation and no identity
@@ -83,6 +84,7 @@ class Argument:
         self.gradients: deque[Chain] = deque(maxlen=_REMEMBERED)
         self.slipped: deque[Chain] = deque(maxlen=_REMEMBERED)  # wrong values, and second readings
         self.suppositions: deque[tuple[Relation, int]] = deque(maxlen=_REMEMBERED)
+        self.signs: dict[Declaration, int] = {}  # that earlier lines have given to a model's multipliers
         self.previous_chain: Chain | None = None
         self.previous_link: Link | None = None
 
@@ -98,6 +100,17 @@ class Argument:
 
     def follows_an_open_line(self, link: Link) -> bool:
         return link.first and bool(self.previous_chain and self.previous_chain.open)
+
+    def in_keeping(self, chain: Chain, versions: list[Version]) -> list[Version]:
+        """The middle of a = b = c cannot mean one thing to the left and another to the right."""
+        shown = chain.shown
+        if shown is None or all(one.written.left != shown for one in versions):
+            return versions
+        return [
+            one
+            for one in versions
+            if one.written.left == shown or not fails(equation(shown, one.written.left), self.assumptions)
+        ]
 
     def grounds(self, link: Link, chain: Chain, claim: Relation) -> Iterator[Ground]:
         """What the claim may rest on. They come one by one, so a model is derived only if need be."""
@@ -145,19 +158,42 @@ class Argument:
         if answers.is_about_r(subject):
             yield Ground(answers=(answers.responsibility,), source="against the model's posterior")
         elif updates := answers.updates_for(claim, subject):
-            yield Ground(answers=tuple(updates), source="against the derived M-step", either_sign=answers)
+            against = Ground(answers=tuple(updates), source="against the derived M-step")
+            yield from self._with_each_sign(answers, claim, against)
+
+    def _with_each_sign(self, answers: Answers, claim: Relation, ground: Ground) -> Iterator[Ground]:
+        for place, signs in enumerate(answers.conventions(claim, self.signs)):
+            other = any(sign < 0 for _, sign in signs)
+            yield Ground(
+                answers=tuple(with_signs(answer, signs) for answer in ground.answers),
+                source=ground.source + ", with the other sign of the multiplier" * other,
+                decisive=ground.decisive and not place,
+                signs=signs,
+            )
 
     def _model_grounds(self, answers: Answers, link: Link, chain: Chain, claim: Relation) -> Iterator[Ground]:
         """A line may hold by Bayes' rule, or be an equation on the way to an update. It cannot use both."""
         if answers.model.responsibility in symbols_of(claim) and answers.has_parameters(claim):
-            yield Ground(answers=(answers.responsibility,), source="by Bayes' rule", decisive=False)
+            bayes = Ground(answers=(answers.responsibility,), source="by Bayes' rule", decisive=False)
+            yield from [bayes] * (not self._is_idle(claim, bayes))
         rewrites = not (link.first or chain.anchor) or derivatives_in(claim) or answers.is_about_q(claim)
         if rewrites or self._has_own_multiplier(answers, claim) or claim.sign != "=":
             return
         if updates := answers.updates_for(claim, None):
-            yield Ground(
-                answers=tuple(updates), source="at the derived M-step", decisive=False, either_sign=answers
-            )
+            at_m_step = Ground(answers=tuple(updates), source="at the derived M-step", decisive=False)
+            grounds = self._with_each_sign(answers, claim, at_m_step)
+            yield from (ground for ground in grounds if not self._is_idle(claim, ground))
+
+    def _is_idle(self, claim: Relation, ground: Ground) -> bool:
+        """Whether the claim would hold there whatever its slip, so that it is meant for all values.
+
+        At the M-step, any two multiples of a gradient are 0. By Bayes' rule, Jensen's bound is met both ways.
+        """
+        facts = bearing_on([claim, *ground.answers], [*self.assumptions, *ground.answers])
+        if claim.sign in ("<=", ">="):
+            return holds(replace(claim, sign="="), facts)
+        sides = claim.left, claim.right
+        return claim.sign == "=" and ZERO not in sides and holds(replace(claim, right=ZERO), facts)
 
     def note_supposition(self, claim: Relation, line: int) -> None:
         """One that says something of the symbols or sizes. A range of an index does not."""
@@ -173,11 +209,14 @@ class Argument:
     def record(self, link: Link, chain: Chain, outcome: Outcome) -> None:
         """Take note of a claim that has been judged."""
         step, claim = outcome.step, outcome.version.written
+        is_exact = claim.sign == "=" and claim == outcome.version.claim
+        chain.shown = claim.right if step.verdict.holds and is_exact else None
         if step.verdict == Verdict.REFUTED:
             self._record_slip(link, chain, outcome)
         elif step.verdict.holds and not outcome.ground.bare:
             if step.theorem and not outcome.ground.answers:
                 self.premises.remember(step.theorem, outcome.premises)
+            self.signs.update(outcome.ground.signs)
             source = self.source_of(link)
             inherited = source.premises if source and outcome.ground.answers else ()
             chain.premises = tuple(dict.fromkeys((*chain.premises, *outcome.premises, *inherited)))

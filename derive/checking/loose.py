@@ -19,7 +19,14 @@ _OTHER = "other"
 
 
 def up_to_a_constant(claim: Relation, parameters: Collection[Declaration]) -> Exact:
-    """The difference of the sides is the same at two values of the parameters that both sides hold."""
+    """The difference of the sides is the same at two values of the parameters that both sides hold.
+
+    But log r_ik = … + C says that r_ik is proportional to the rest, so C is free of the last index.
+    """
+    match claim.left:
+        case s.Call("log", (inner,)) if symbols_of(inner).isdisjoint(symbols_of(claim.right)):
+            if index := _last_index(inner):
+                return _same_difference(claim, _at_another(claim, index), index.name)
     shared = symbols_of(claim.left) & symbols_of(claim.right)
     varying = (
         shared.intersection(parameters) or symbols_of(claim).intersection(parameters) or symbols_of(claim)
@@ -28,9 +35,14 @@ def up_to_a_constant(claim: Relation, parameters: Collection[Declaration]) -> Ex
 
 
 def _free_of(claim: Relation, varying: Collection[Declaration]) -> Exact:
-    other = marking(claim, varying, _OTHER)
+    return _same_difference(claim, marking(claim, varying, _OTHER), _names(varying))
+
+
+def _same_difference(claim: Relation, other: Relation, varying: str) -> Exact:
     exact = equation(subtract(claim.left, claim.right), subtract(other.left, other.right))
-    return replace(exact, where=claim.where), f"up to terms free of {_names(varying)}"
+    return replace(
+        exact, where=tuple(dict.fromkeys(claim.where + other.where))
+    ), f"up to terms free of {varying}"
 
 
 def same_maximiser(objectives: Relation, parameters: Collection[Declaration], below: str) -> Exact:
@@ -43,11 +55,8 @@ def same_maximiser(objectives: Relation, parameters: Collection[Declaration], be
 
 def proportional(claim: Relation, head: Expr, parameters: Collection[Declaration]) -> list[Exact]:
     """The ratio of the sides is free of what varies: after r_ik or π_k, that is the last index."""
-    free = free_indices(claim)
-    while isinstance(head, s.Shorthand):
-        head = head.meaning
-    if isinstance(head, s.Symbol) and head.indices and isinstance(last := head.indices[-1], Index):
-        return [_in_index(claim, last)] if last.name in free else []
+    if last := _last_index(head):
+        return [_in_index(claim, last)] if last.name in free_indices(claim) else []
     shared = symbols_of(claim.left) & symbols_of(claim.right)
     indices = [index for name, index in free_indices(claim.left).items() if name in free_indices(claim.right)]
     groups = [group for group in (shared.intersection(parameters), shared.difference(parameters)) if group]
@@ -60,9 +69,19 @@ def proportional(claim: Relation, head: Expr, parameters: Collection[Declaration
     ] or [_cross(claim, marking(claim, symbols_of(claim), _OTHER), _names(symbols_of(claim)))]
 
 
+def _last_index(head: Expr) -> Index | None:
+    while isinstance(head, s.Shorthand):
+        head = head.meaning
+    last = head.indices[-1] if isinstance(head, s.Symbol) and head.indices else None
+    return last if isinstance(last, Index) else None
+
+
 def _in_index(claim: Relation, index: Index) -> Exact:
-    other = Index(fresh_name(index.name, free_indices(claim)), index.range)
-    return _cross(claim, substitute(claim, {index.name: other}), index.name)
+    return _cross(claim, _at_another(claim, index), index.name)
+
+
+def _at_another(claim: Relation, index: Index) -> Relation:
+    return substitute(claim, {index.name: Index(fresh_name(index.name, free_indices(claim)), index.range)})
 
 
 def _cross(claim: Relation, other: Relation, varying: str) -> Exact:

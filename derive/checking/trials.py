@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from derive.checking.answers import Answers
+from derive.checking.answers import Signs
 from derive.checking.marks import with_marked_copies
 from derive.checking.premises import Premise, slips_of
 from derive.checking.symbols import bearing_on
@@ -31,7 +31,7 @@ class Ground:
     answers: tuple[Relation, ...] = ()  # the model's
     source: str = ""  # the words for them
     decisive: bool = True  # a claim that holds nowhere gets its verdict from the last such ground
-    either_sign: Answers | None = None
+    signs: Signs = ()  # that the answers give to the multipliers
 
     @property
     def bare(self) -> bool:
@@ -57,7 +57,7 @@ def trial(versions: Sequence[Version], grounds: Iterable[Ground], assumptions: S
     decisive = Ground()
     for ground in grounds:
         decisive = ground if ground.decisive else decisive
-        for version in _variants(versions, ground):
+        for version in versions:
             facts = _facts(version, ground, assumptions)
             if step := judge_if_it_holds(version.claim, facts):
                 return _outcome(step, ground, version, facts)
@@ -68,15 +68,6 @@ def trial(versions: Sequence[Version], grounds: Iterable[Ground], assumptions: S
             _outcome(judge(version.claim, facts, latex="?", doubtful=True), decisive, version, facts)
         )
     return min(failures, key=lambda it: (not it.step.verdict.holds, it.step.verdict == Verdict.REFUTED))
-
-
-def _variants(versions: Sequence[Version], ground: Ground) -> list[Version]:
-    flipped = [
-        Version(version.written, claim, "with the other sign of the multiplier")
-        for version in versions
-        for claim in (ground.either_sign.with_other_signs(version.claim) if ground.either_sign else ())
-    ]
-    return [*versions, *flipped]
 
 
 def _facts(version: Version, ground: Ground, assumptions: Sequence[Relation]) -> list[Fact]:
