@@ -104,7 +104,9 @@ def implied_zero(argument: Argument, link: Link, claim: Relation) -> Step | None
     gradient = _unused_gradient(argument)
     if not gradient or not gradient.last or not link.first or gradient.last == ZERO:
         return None
-    by_arrow = link.statement.arrow and argument.previous_chain is gradient
+    opens = link.before_arrow and claim.sign == "=" and not _is_a_constraint(claim, gradient.variables)
+    opens = opens and not derivatives_in(claim) and symbols_of(claim) <= symbols_of(gradient.last)
+    by_arrow = (link.statement.arrow or opens) and argument.previous_chain is gradient
     if not (by_arrow or prose.sets_to_zero(link.lead) or prose.sets_to_zero(gradient.lead)):
         return None
     restates = ZERO in (claim.left, claim.right) and _gradient_equal_to(
@@ -124,15 +126,28 @@ def opening(argument: Argument, link: Link, chain: Chain, claim: Relation, conte
         return None
     if derivatives_in(claim) or chain.is_derivative or claim.sign in ("approx", "propto"):
         return None
-    source = argument.source_of(link)
-    goes_on = source and (source.formula is link.formula or prose.concludes(link.lead))
-    if (goes_on and source and symbols_of(claim) <= symbols_of(source.relation)) or not _rest_holds(
-        link, context
-    ):
+    if _goes_on(argument, link, claim) or not _rest_holds(link, context):
         return None
     step = _take(argument, link, chain, Premise(claim, link.line), OPENS_A_CHAIN)
     chain.anchor = claim.left if step.verdict == Verdict.ASSUMED and claim.sign == "=" else None
     return step
+
+
+def _goes_on(argument: Argument, link: Link, claim: Relation) -> bool:
+    """Whether the line is drawn from the equation before it, though an arrow follows."""
+    latest = argument.equations[-1] if argument.equations else None
+    source = latest if latest and latest.chain == link.passage.chain else argument.source_of(link)
+    if not source or not symbols_of(claim) <= symbols_of(source.relation):
+        return False
+    variables = frozenset().union(*(premise.variables for premise in source.premises))
+    if _is_a_constraint(claim, variables) and symbols_of(source.relation) != symbols_of(claim):
+        return False
+    return source.formula is link.formula or prose.concludes(link.lead) or bool(variables & symbols_of(claim))
+
+
+def _is_a_constraint(claim: Relation, variables: frozenset[s.Declaration]) -> bool:
+    """uᵀu = 1 speaks of the variable alone, and does not solve for it."""
+    return symbols_of(claim) <= variables and not isinstance(claim.left, s.Symbol)
 
 
 def _rest_holds(link: Link, context: Context) -> bool:
