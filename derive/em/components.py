@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import sympy
 
-from derive.algebra.symbolic import Bridge, Term
-from derive.algebra.symbolic_writing import Writer
 from derive.em.model import Model
+from derive.em.symbolic.bridge import Bridge, Term
+from derive.em.symbolic.writing import Writer
 from derive.em.wording import math, prose
 from derive.errors import TooMuchWork
 from derive.evaluator.probing import holds

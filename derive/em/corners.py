@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import sympy
 
-from derive.algebra.symbolic import holds
-from derive.algebra.symbolic_calculus import relevant
 from derive.em import definitions
 from derive.em.elimination import within_bounds
 from derive.em.logarithms import spelled_out
 from derive.em.model import symbols_in
 from derive.em.objective import Objective
 from derive.em.stationarity import Stationarity, grouped_terms
+from derive.em.symbolic.bridge import holds
+from derive.em.symbolic.calculus import relevant
 from derive.evaluator import probing
 from derive.notation import syntax as s
 from derive.notation.building import multiply, negate

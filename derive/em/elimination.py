@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import sympy
 
-from derive.algebra.symbolic import Term, holds, is_instance
-from derive.algebra.symbolic_solving import Solution, collected, solved
-from derive.algebra.symbolic_sums import Separator
 from derive.em.objective import Objective
 from derive.em.stationarity import Group, cleared, size
+from derive.em.symbolic.bridge import Term, holds, is_instance
+from derive.em.symbolic.solving import Solution, collected, solved
+from derive.em.symbolic.sums import Separator
 from derive.errors import TooMuchWork
 from derive.evaluator import probing
 from derive.notation import syntax as s

@@ -4,8 +4,8 @@ from typing import Any
 
 import sympy
 
-from derive.algebra.symbolic_writing import Writer
 from derive.em.model import symbols_in
+from derive.em.symbolic.writing import Writer
 from derive.evaluator import probing
 from derive.notation import syntax as s
 from derive.notation.building import add, addends, factors, log, multiply, negate, subtract, total

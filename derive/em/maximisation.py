@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from derive.algebra.symbolic_calculus import relevant
 from derive.em import definitions, reasons
 from derive.em.blackboard import Blackboard, stated
 from derive.em.corners import Edge, may_leave_its_set
@@ -12,6 +11,7 @@ from derive.em.elimination import Move
 from derive.em.objective import Objective
 from derive.em.optimum import optimum
 from derive.em.stationarity import Stationarity
+from derive.em.symbolic.calculus import relevant
 from derive.em.updates import Approach, Block
 from derive.em.wording import math, maths, prose
 from derive.notation import syntax as s

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from derive.algebra.symbolic import Bridge
-from derive.algebra.symbolic_writing import Writer
 from derive.em import definitions
 from derive.em.indices import unshadowed
 from derive.em.lettering import Letters, unused_name
 from derive.em.logarithms import expanded_log, spelled_out, with_inner_products
 from derive.em.model import Model, symbols_in
+from derive.em.symbolic.bridge import Bridge
+from derive.em.symbolic.writing import Writer
 from derive.errors import InputError, TooMuchWork
 from derive.lazy import lazy
 from derive.notation import syntax as s

@@ -12,13 +12,13 @@ from dataclasses import dataclass, replace
 import sympy
 
 from derive.algebra.suppositions import definedness
-from derive.algebra.symbolic import holds, is_instance
-from derive.algebra.symbolic_calculus import NotSmooth, gradient
-from derive.algebra.symbolic_sums import Separator
 from derive.em.blackboard import Blackboard, stated
 from derive.em.lettering import unused_name
 from derive.em.objective import Objective
 from derive.em.stationarity import Stationarity, grouped_terms
+from derive.em.symbolic.bridge import holds, is_instance
+from derive.em.symbolic.calculus import NotSmooth, gradient
+from derive.em.symbolic.sums import Separator
 from derive.em.updates import Block
 from derive.em.wording import math
 from derive.errors import TooMuchWork

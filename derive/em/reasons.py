@@ -1,8 +1,8 @@
 """The sentence of reason that stands before each move of the M-step."""
 
-from derive.algebra.symbolic import holds
 from derive.em.elimination import Move
 from derive.em.stationarity import Stationarity
+from derive.em.symbolic.bridge import holds
 from derive.em.wording import listed, math, maths
 from derive.notation import syntax as s
 from derive.notation.building import factors, multiply

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import sympy
 
-from derive.algebra.symbolic import Term, holds, scaled
-from derive.algebra.symbolic_calculus import gradient, relevant
-from derive.algebra.symbolic_solving import common_factor, is_transcendental, sandwich
-from derive.algebra.symbolic_sums import Separator, multiplied_out
-from derive.algebra.symbolic_writing import Writer
 from derive.em.objective import Objective
+from derive.em.symbolic.bridge import Term, holds, scaled
+from derive.em.symbolic.calculus import gradient, relevant
+from derive.em.symbolic.solving import common_factor, is_transcendental, sandwich
+from derive.em.symbolic.sums import Separator, multiplied_out
+from derive.em.symbolic.writing import Writer
 from derive.notation import syntax as s
 from derive.notation.building import add, addends, factors, multiply, negate, total
 from derive.notation.syntax import Expr, Symbol

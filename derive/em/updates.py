@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from derive.algebra.symbolic import holds
-from derive.algebra.symbolic_calculus import NotSmooth, relevant
 from derive.em.corners import Edge, edge, support_conditions, weighted_median
 from derive.em.derivation import Update
 from derive.em.elimination import Elimination, Move, blocks
 from derive.em.model import Model, bare_name
 from derive.em.objective import Objective
 from derive.em.stationarity import Stationarity, stationarity
+from derive.em.symbolic.bridge import holds
+from derive.em.symbolic.calculus import NotSmooth, relevant
 from derive.errors import TooMuchWork
 from derive.notation import syntax as s
 from derive.notation.building import equation

@@ -8,9 +8,9 @@ from itertools import product
 
 import sympy
 
-from derive.algebra.symbolic import Term, scaled
-from derive.algebra.symbolic_sums import Separator
-from derive.algebra.symbolic_writing import Writer
+from derive.em.symbolic.bridge import Term, scaled
+from derive.em.symbolic.sums import Separator
+from derive.em.symbolic.writing import Writer
 from derive.notation import syntax as s
 from derive.notation.building import equation, multiply
 from derive.notation.shapes import SCALAR, shape_of

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from derive.algebra.symbolic import Bridge
-from derive.algebra.symbolic_calculus import gradient
-from derive.algebra.symbolic_sums import Separator
-from derive.algebra.symbolic_writing import Writer
+from derive.em.symbolic.bridge import Bridge
+from derive.em.symbolic.calculus import gradient
+from derive.em.symbolic.sums import Separator
+from derive.em.symbolic.writing import Writer
 from derive.errors import TooMuchWork
 from derive.evaluator.probing import holds
 from derive.notation.building import equation

@@ -7,8 +7,8 @@ from math import prod
 
 import sympy
 
-from derive.algebra.symbolic import Bridge, Term, holds
-from derive.algebra.symbolic_writing import Writer
+from derive.em.symbolic.bridge import Bridge, Term, holds
+from derive.em.symbolic.writing import Writer
 from derive.errors import TooMuchWork
 from derive.notation import syntax as s
 from derive.notation.building import add, factors, multiply, total

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import sympy
 
-from derive.algebra.symbolic import Bridge, Term, holds, is_instance
-from derive.algebra.symbolic_writing import Writer
+from derive.em.symbolic.bridge import Bridge, Term, holds, is_instance
+from derive.em.symbolic.writing import Writer
 from derive.notation import syntax as s
 from derive.notation.building import add, addends, equation, log, multiply, negate, total
 from derive.notation.shapes import SCALAR, shape_of

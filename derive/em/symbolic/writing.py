@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import sympy
 
-from derive.algebra.symbolic import CONSTANTS, FUNCTIONS, Bridge, Term, scaled
+from derive.em.symbolic.bridge import CONSTANTS, FUNCTIONS, Bridge, Term, scaled
 from derive.errors import TooMuchWork
 from derive.notation import syntax as s
 from derive.notation.building import add, multiply, negate

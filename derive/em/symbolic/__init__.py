@@ -1,0 +1,1 @@
+"""Differentiating and solving with SymPy, between the binders of a syntax tree."""
