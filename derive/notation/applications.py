@@ -52,6 +52,7 @@ class Application:
     subscripts: tuple[Argument, ...]
     of: tuple[Argument, ...]
     given: tuple[Argument, ...]
+    bound: tuple[s.Index, ...] = ()  # the indices of the sums and products around it
 
 
 def read_application(reader: Reader, cursor: Cursor) -> Expr | None:
@@ -123,7 +124,8 @@ def _interpret(reader: Reader, written: Written, lower: Tokens, group: Token) ->
     head = {"E": r"\mathbb{E}", "Var": r"\mathrm{Var}", "Cov": r"\mathrm{Cov}"}.get(name, name)
     head += (f"_{{{below}}}" if below else "") + above
     template = rf"{head}\left[{inside}\right]" if letter in _MOMENTS else f"{head}({inside})"
-    application = Application(name, tuple(subscripts), tuple(arguments[:count]), tuple(arguments[count:]))
+    of, given = tuple(arguments[:count]), tuple(arguments[count:])
+    application = Application(name, tuple(subscripts), of, given, tuple(i for i, _ in reader.bound.values()))
     interpret = reader.context.interpret
     if interpret and not above and (meaning := interpret(application)) is not None:
         reader.note_slots(meaning)

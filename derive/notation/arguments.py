@@ -7,11 +7,23 @@ from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
 from derive.notation.errors import NotationError, UndeclaredSymbol
-from derive.notation.forms import SEPARATORS, Written, counter
+from derive.notation.forms import SEPARATORS, Written, counter, is_one_name
 from derive.notation.grammar.inference import is_unknown
 from derive.notation.grammar.labels import take_labels
 from derive.notation.syntax import Expr
-from derive.notation.tokens import Cursor, Token, Tokens, spell, split, unexpected, unwrap, walk_tokens
+from derive.notation.tokens import (
+    NOTHING,
+    Cursor,
+    Token,
+    Tokens,
+    is_group,
+    spell,
+    split,
+    texts,
+    unexpected,
+    unwrap,
+    walk_tokens,
+)
 from derive.notation.trees import free_indices
 
 if TYPE_CHECKING:
@@ -43,6 +55,10 @@ def read_arguments(
     values, pattern, arguments = list(before), list[Token](), []
     separators = [token for token in tokens if token.text in SEPARATORS]
     for part, separator in zip(split(tokens, SEPARATORS), [*separators, None], strict=True):
+        if _is_a_family(part):
+            pattern += [*part, *filter(None, [separator])]
+            arguments.append(Argument(spell(part), mark=_mark_within(reader, part[0])))
+            continue
         sides = split(part, "=")
         read = [_attempt(reader, side) for side in sides]
         for place, (side, expr) in enumerate(zip(sides, read, strict=True)):
@@ -54,6 +70,18 @@ def read_arguments(
             tokens[0].start, "this has more than the limit of 9 arguments.", "Name some together."
         )
     return spell(pattern), tuple(values), arguments
+
+
+def _is_a_family(tokens: Tokens) -> bool:
+    """{x_i} or {μ_k, Σ_k}_k, whose indices run over all their values."""
+    group, *scripts = tokens or [NOTHING]
+    if not is_group(group, (r"\{",)) or sorted(texts(scripts)) not in ([], ["_"], ["^", "_"]):
+        return False
+    return all(map(is_one_name, split(unwrap(group.inner, "("), ",")))
+
+
+def _mark_within(reader: Reader, family: Token) -> str:
+    return take_labels(reader, Written.take(Cursor(family.inner, 0)).upper)[0]
 
 
 def _attempt(reader: Reader, tokens: Tokens) -> Expr | None:
@@ -102,6 +130,8 @@ def _argument(reader: Reader, whole: Tokens, left: Tokens, expr: Expr | None, va
         return Argument(spell(whole), expr.declaration.name, expr.indices, expr.declaration.mark, expr, value)
     raised = [script for script in written.upper if counter(script.inner) and _counts_data(reader, script)]
     mark, powers = take_labels(reader, [script for script in written.upper if script not in raised])
+    if written.latex == r"\theta" and spell(powers) == "^0":
+        return Argument(spell(whole), written.latex, mark="(0)")
     if cursor or powers or written.letter.kind != "letter":
         return Argument(spell(whole), expr=expr, value=value)
     try:

@@ -43,6 +43,7 @@ class Context:
     macros: Mapping[str, Macro] = field(default_factory=dict, hash=False)
     interpret: Callable[[Application], Expr | None] | None = field(default=None, compare=False)
     guessed: bool = False  # drafted from a document, so that nobody has vouched for its sets
+    aliases: tuple[tuple[str, Size], ...] = ()  # other letters for sizes
 
     def index(self, name: str) -> Index | None:
         return self._indices.get(name)
@@ -59,7 +60,8 @@ class Context:
 
     @cached_property
     def sizes(self) -> Mapping[str, Size]:
-        return {node.name: node for part in self._parts() for node in walk(part) if isinstance(node, Size)}
+        nodes = (node for part in self._parts() for node in walk(part))
+        return dict(self.aliases) | {node.name: node for node in nodes if isinstance(node, Size)}
 
     @cached_property
     def by_letter(self) -> Mapping[str, list[Declaration]]:

@@ -5,6 +5,7 @@ import re
 from derive.notation.document_scanner import DEFINERS, ENVIRONMENTS, Findings, Scanner, blank
 
 _OPENS_A_DISPLAY = ("$$", r"\[", r"\begin")
+_WORDS_THEN_DOLLARS = re.compile(r"\w,? \(?\$\$$")
 _MARKUP = re.compile(r"(?<=\n)(?:[ \t]*>)+|\\\\|(\\)(?=[_*])|`")
 
 
@@ -68,6 +69,13 @@ class MarkdownScanner(Scanner):
             return self.on_text(match)
         self.take_formula(start, end, display=False)
         return end + 1
+
+    def take_formula(self, start: int, end: int, *, display: bool) -> None:
+        """Some renderers have only $$, and set it within the line if a sentence runs on around it."""
+        line_start = self.line_starts[self.place(start)[0] - 1]
+        before, after = self.text[max(line_start, start - 40) : start], self.text[end : end + 3]
+        in_a_sentence = _WORDS_THEN_DOLLARS.search(before) and re.fullmatch(r"\$\$[ ,:)']", after)
+        super().take_formula(start, end, display=display and not in_a_sentence)
 
     def is_price(self, start: int, end: int) -> bool:
         """$5 and $10, or $5 for $x$."""

@@ -94,6 +94,7 @@ USUAL = read_macros(r"""
 \DeclarePairedDelimiter\abs\lvert\rvert \DeclarePairedDelimiter\norm\lVert\rVert
 \def\R{\mathbb{R}} \def\E{\mathbb{E}} \def\Pr{P} \def\T{\top} \def\Tr{\tr} \def\dd{d} \def\cal{\mathcal}
 \def\pdv#1#2{\frac{\partial #1}{\partial #2}} \def\dv#1#2{\frac{d #1}{d #2}} \def\because{\text{because}}
+\def\vb{\mathbf} \def\va{\vec} \def\vu{\hat} \def\grad{\nabla} \def\qty{} \def\L{\mathcal{L}}
 """)
 
 

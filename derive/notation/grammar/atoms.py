@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from derive.notation import syntax as s
@@ -20,22 +21,29 @@ from derive.notation.tokens import (
     Token,
     has_sign,
     is_group,
+    spell,
     split,
+    starts_factor,
+    texts,
     unexpected,
     unwrap,
+    walk_tokens,
 )
 
 if TYPE_CHECKING:
     from derive.notation.grammar.reader import Reader
 
 _ENCLOSING: dict[str, s.Function] = {r"\lVert": "norm", r"\lfloor": "floor", r"\lceil": "ceil"}
+_SIGMA = ("∑ is read as a sum", "∑ is read as the letter Σ")
 
 
 def read_atom(reader: Reader, cursor: Cursor) -> Expr:
     while _is_braced_symbol(cursor.peek()):
         cursor.open_group()
+    if _is_a_covariance(reader, cursor):
+        cursor.tokens[cursor.position] = cursor.peek()._replace(kind="letter", text=r"\Sigma")
     token = cursor.peek()
-    if token.kind == "operator" or _is_sum_sign(reader, token, cursor.peek(1), cursor.peek(2)):
+    if token.kind == "operator" or _is_sum_sign(reader, cursor):
         return (read_gradient if token.text == r"\nabla" else read_binder)(reader, cursor)
     if token.kind == "letter" or token.text == "1":
         applied = read_application(reader, cursor)
@@ -71,12 +79,36 @@ def read_atom(reader: Reader, cursor: Cursor) -> Expr:
     raise unexpected(token)
 
 
-def _is_sum_sign(reader: Reader, token: Token, *following: Token) -> bool:
+def _is_a_covariance(reader: Reader, cursor: Cursor) -> bool:
+    """Whether the operator is written for a declared letter Σ: it has nothing to sum, or is inverted."""
+    if cursor.peek().text != r"\sum" or r"\Sigma" not in reader.context.by_letter:
+        return False
+    scripts = list(takewhile(lambda token: token.kind == "script", cursor.rest()[1:]))
+    if any(has_sign(script.inner) for script in scripts):
+        return False
+    if len(scripts) + 1 == len(cursor.rest()) or any(texts(it.inner) == ["-", "1"] for it in scripts):
+        return True
+    if not scripts and reader.context.lookup(r"\Sigma", 0):
+        is_plain = cursor.position and texts(cursor.peek(-1).inner)[-1:] in (["T"], [r"\top"])
+        has_an_index = any(token.text == "_" for token in walk_tokens(cursor.rest()))
+        return reader.prefer("sigma", bool(is_plain) or not has_an_index, *reversed(_SIGMA))
+    binds_again = len(scripts) == 1 and spell(scripts[0].inner) in reader.bound
+    return binds_again and reader.choose("sigma", *_SIGMA)
+
+
+def _is_sum_sign(reader: Reader, cursor: Cursor) -> bool:
     """Whether the letter Σ or Π is written for the operator."""
+    token, *following = (cursor.peek(ahead) for ahead in range(3))
     if token.text not in (r"\Sigma", r"\Pi") or following[0].kind != "script":
         return False
     lower = next((script.inner for script in following if script.text == "_"), ())
-    return has_sign(lower) or (token.text == r"\Pi" and token.text not in reader.context.by_letter)
+    if has_sign(lower) or (token.text == r"\Pi" and token.text not in reader.context.by_letter):
+        return True
+    index = reader.context.index(spell(lower))
+    if not index or index.name in reader.bound or not starts_factor(following[1]):
+        return False
+    fills_a_slot = any(index.range in known.axes for known in reader.context.by_letter.get(token.text, ()))
+    return not fills_a_slot and index.name in texts(list(walk_tokens(cursor.rest()[2:])))
 
 
 def _group(reader: Reader, token: Token) -> Expr:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from derive.notation.grammar.reader import Reader
 
 Operator = Literal["sum", "prod", "max", "min"]
+_ALL_CLASSES = (["z", r"\in", "Z"], ["z", r"\in", r"\mathcal{Z}"])
 
 
 def read_binder(reader: Reader, cursor: Cursor) -> Expr:
@@ -55,6 +56,12 @@ def read_binder(reader: Reader, cursor: Cursor) -> Expr:
         )
     if len(lower) == 1 and not upper and lower[0].text in reader.context.sizes and lower[0].text.isupper():
         lower, upper = (), lower
+    elif len(upper) == 1 and not lower and _is_an_index_above(reader, upper[0]):
+        lower, upper = upper, ()
+    elif texts(lower) in _ALL_CLASSES and (
+        reader.context.index("z") or _hidden_components(reader, lower[:1])
+    ):
+        lower = lower[:1]
     if not lower or (len(lower) == 1 and lower[0].kind == "number"):
         return _unnamed(reader, cursor, operator, cast(Operator, name), lower, upper)
     if (over_symbol := _over_symbol(reader, cursor, operator, name, lower, upper)) is not None:
@@ -62,6 +69,11 @@ def read_binder(reader: Reader, cursor: Cursor) -> Expr:
     if name == "sum" and start and cursor.tokens[start - 1].text == "-":
         repeat_after_minus(reader, cursor, start)
     return _named(reader, cursor, cast(Operator, name), lower, upper)
+
+
+def _is_an_index_above(reader: Reader, token: Token) -> bool:
+    """Σⁿ runs over n, unless n is the index of a sum around it."""
+    return bool(reader.context.index(token.text)) and token.text not in reader.bound
 
 
 def _named(reader: Reader, cursor: Cursor, operator: Operator, lower: Tokens, upper: Tokens) -> Expr:
@@ -108,6 +120,8 @@ def _over_symbol(
 ) -> Expr | None:
     """Σ_x over the values of a declared x, or over the data points x_i."""
     letter = lower[0]
+    if name == "sum" and not upper and (hidden := _hidden_components(reader, lower)):
+        return s.Integral(hidden, with_later_terms(reader, cursor, ["z", "Z"], reader.signed_term(cursor)))
     declared = next(iter(reader.context.by_letter.get(letter.text, ())), None)
     in_set = len(lower) > 2 and lower[1].text == r"\in"
     if not declared or upper or reader.context.index(letter.text) or not (len(lower) == 1 or in_set):
@@ -130,6 +144,13 @@ def _over_symbol(
         )
     body = with_later_terms(reader, cursor, [letter.text], reader.signed_term(cursor))
     return s.Integral(declared, body)
+
+
+def _hidden_components(reader: Reader, lower: Tokens) -> s.Declaration | None:
+    """A bare z under a sum stands for all the z_i at once, if they are whole numbers."""
+    declared = reader.context.lookup("z", 1)
+    is_bare = texts(lower) in (["z"], ["Z"]) and not reader.knows(lower[0].text)
+    return declared if is_bare and declared and declared.domain.integer and not declared.shape else None
 
 
 def _subscripted(tokens: Tokens, letter: str, index: Token) -> list[Token]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from derive.notation import syntax as s
 from derive.notation.errors import NotationError
 from derive.notation.grammar.conditions import read_conditions
+from derive.notation.grammar.dots import dotted_column
 from derive.notation.shapes import SCALAR
 from derive.notation.syntax import Expr, Relation
 from derive.notation.tokens import Token, Tokens, split
@@ -31,6 +32,8 @@ def read_environment(reader: Reader, token: Token) -> Expr:
         raise NotationError(
             token.start, f"the environment {token.text} is not known.", "Use bmatrix or cases."
         )
+    if (entries := dotted_column(rows)) is not None:
+        return _column(reader, entries, token)
     cells = tuple(tuple(reader.read(cell, row[-1].end) for cell in split(row, "&")) for row in rows)
     if len({len(row) for row in cells}) > 1:
         raise NotationError(
@@ -44,6 +47,14 @@ def read_environment(reader: Reader, token: Token) -> Expr:
             reader.inference.equate(shape.columns for shape in column)
     function = _BETWEEN_BARS.get(token.text)
     return s.Call(function, (s.Block(cells),)) if function else s.Block(cells)
+
+
+def _column(reader: Reader, total: Tokens, token: Token) -> Expr:
+    """The vector of the terms of a sum: each times its column of the identity."""
+    match reader.read(total, token.end):
+        case s.BigOp("sum", index, entry) if reader.shape(entry) == SCALAR:
+            return s.BigOp("sum", index, s.Mul((entry, s.Entry(s.Identity(index.range), (index,)))))
+    raise NotationError(token.start, "only a column of numbers may be written with dots.", "Give one entry.")
 
 
 def _case(reader: Reader, row: Tokens) -> tuple[Expr, tuple[Relation, ...]]:

@@ -31,6 +31,8 @@ def take_labels(reader: Reader, scripts: list[Token]) -> tuple[str, list[Token]]
 def _peel(reader: Reader, tokens: Tokens) -> tuple[str, Tokens]:
     if tokens and (mark := _label(reader, tokens)):
         return mark, ()
+    if len(tokens) > 1 and tokens[-1].text == "^" and (mark := _label(reader, tokens[:-1])):
+        return mark, tokens[-1].inner
     for size in range(1, min(len(tokens), 5)):
         for label, rest in ((tokens[:size], tokens[size:]), (tokens[-size:], tokens[:-size])):
             is_power = re.fullmatch(r"-?(\d|T|\\top)", spell(rest).strip(", "))
