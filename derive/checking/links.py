@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from derive.checking import prose
 from derive.checking.latent import contexts_for
 from derive.checking.passages import Passage, passages_of
 from derive.checking.result import Aside
@@ -15,7 +16,7 @@ from derive.notation.document_formula import Formula
 from derive.notation.errors import NotationError
 from derive.notation.reading import Reading, read_step
 from derive.notation.statements import Side, Sign, Statement
-from derive.notation.tokens import NOTHING, Token, has_sign, spell
+from derive.notation.tokens import NOTHING, Token, has_sign, spell, texts
 from derive.proof.verdicts import Step
 
 
@@ -84,6 +85,13 @@ class Link:
         return (*left, right[1]) if left and right and left[0] == right[0] else None
 
     @property
+    def compares_extremes(self) -> bool:
+        """Whether it says that min f = min g over one symbol, which holds if f = g."""
+        left, right = self.left.tokens, self.right.tokens
+        is_extreme = texts(left[:2]) in ([r"\min", "_"], [r"\max", "_"]) and texts(left[2:3]) != ["^"]
+        return is_extreme and self.sign.comparison == "=" and spell(left[:2]) == spell(right[:2])
+
+    @property
     def differentiates(self) -> bool:
         """Whether the left side shows a derivative, even if it cannot be read."""
         return bool(re.search(r"\\partial|\\nabla|\\frac\{d", self.left.latex))
@@ -94,12 +102,15 @@ class Link:
 
     def readings(self, context: Context) -> tuple[Reading, ...]:
         left, right = self.objectives[1:] if self.objectives else (self.left, self.right)
-        first, *others = contexts_for(self.latex, context)
+        if self.compares_extremes and not context.index(spell(left.tokens[1].inner[:1])):
+            left, right = (replace(side, tokens=side.tokens[2:]) for side in (left, right))
+        (first, _), *others = contexts_for(self.latex, context)
         found = read_step(left, self.sign, right, first, self.statement.conditions)
-        for other in others:
+        for other, note in others:
             with suppress(NotationError):
-                second, *_ = read_step(left, self.sign, right, other, self.statement.conditions)
-                found += (replace(second, note="read for all the data"),) * (second != found[0])
+                more = read_step(left, self.sign, right, other, self.statement.conditions)
+                known = [reading.relation for reading in found]
+                found += tuple(replace(one, note=note) for one in more if one.relation not in known)
         return found
 
     def place(self, step: Step) -> Step:
@@ -135,9 +146,8 @@ def links_of(document: Document, context: Context, *, grading: bool) -> Iterator
         elif reason := _claims_nothing(item):
             sides, formula = item.statement.sides, item.formula
             start, end = max(sides[0].start - item.base, 0), sides[-1].end - item.base
-            yield Aside(
-                " ".join(formula.text[start:end].split()), reason, formula.position(start)[0], formula.file
-            )
+            written = " ".join(formula.text[start:end].split())
+            yield Aside(written, reason, formula.position(start)[0], formula.file)
         else:
             yield from (Link(item, position) for position in range(len(item.statement.signs)))
 
@@ -152,6 +162,8 @@ def _claims_nothing(passage: Passage) -> str:
     sides = [side.latex for side in statement.sides]
     if not passage.formula.display and not (all(sides) or passage.resumes):
         return "is part of a sentence"
+    if passage.resumes and not passage.formula.display and not passage.resumes.formula.display:
+        return "is part of a sentence" * bool(re.search(r"\w+ \w+ *$", prose.last_sentence(passage.lead)))
     if statement.arrow or passage.resumes:
         return ""
     return "names a list or a set" if any(map(_is_a_list, statement.sides)) else ""

@@ -9,6 +9,7 @@ from derive.checking.answers import Answers, named_by
 from derive.checking.latent import contexts_for
 from derive.checking.links import Link
 from derive.checking.marks import drop_marks
+from derive.checking.stand_ins import like_a_declared
 from derive.checking.symbols import symbols_of, written_symbols
 from derive.evaluator.probing import holds
 from derive.notation.building import equation, symbol, total
@@ -23,6 +24,7 @@ from derive.proof.verdicts import Step, Verdict
 
 _GREEK = re.compile(r"\\(?:lambda|alpha|beta|gamma|eta|nu|mu|xi|kappa|rho)")
 _NEVER_FRESH = (r"\mathbb{1}", r"\mathbb{I}", r"\mathbb{E}", r"\mathbb{P}")
+_WORKED_OUT = re.compile(r"\\sum|\\.*\\")
 _MOST_MULTIPLIERS = 3
 _OPERATORS = frozenset(("+", "-", "/", r"\frac"))
 
@@ -35,6 +37,7 @@ class Names:
     def __init__(self, context: Context, answers: Answers | None) -> None:
         self.context, self.answers = context, answers
         self._written: dict[Declaration, str] = {}  # the author's symbols, and how each was first written
+        self.guessed: set[Declaration] = set()  # what definitions use and the context lacks
         self._used: set[str] = set()  # the names that this part of the document has mentioned
 
     def start_a_part(self) -> None:
@@ -45,7 +48,7 @@ class Names:
 
     def define(self, link: Link) -> Step | None:
         """The step, if the link defines a fresh symbol. A marked value of a known one is first a claim."""
-        names_a_result = link.last and (link.sign.defines or link.left.latex.count("\\") > 1)
+        names_a_result = link.last and (link.sign.defines or bool(_WORKED_OUT.search(link.left.latex)))
         ways = [(link.left, link.right)] * link.first + [(link.right, link.left)] * names_a_result
         for name, meaning in ways if link.sign.comparison == "=" else ():
             if (
@@ -80,7 +83,9 @@ class Names:
         if not link.first or claim.sign != "=" or not isinstance(claim.left, Symbol):
             return None
         old = claim.left.declaration
-        if old not in self._written or (old.name in self._used and not self._is_another_function(link, old)):
+        if old not in self._written:
+            return None
+        if old.name in self._used and not self._is_another_function(link, claim, old):
             return None
         try:
             found = _definition(link.left, link.right, self.context, link.lead, shadow=True)
@@ -88,11 +93,14 @@ class Names:
             return None
         return found and self._adopt(link, *found)
 
-    def _is_another_function(self, link: Link, old: Declaration) -> bool:
+    def _is_another_function(self, link: Link, claim: Relation, old: Declaration) -> bool:
         """L(π, λ) after L(θ) is a new function under an old letter. So is one announced as a Lagrangian."""
         now, before = (written.partition("(")[2] for written in (link.left.latex, self._written[old]))
         introduced = prose.introduces_a_lagrangian(link.lead) and not link.statement.arrow
-        return introduced or bool(now and before and now != before)
+        gains_a_multiplier = "lagrang" in link.lead.lower() and bool(
+            self.answers and self.answers.multipliers_in(claim) - symbols_of(claim.left)
+        )
+        return introduced or gains_a_multiplier or bool(now and before and now != before)
 
     def _adopt(self, link: Link, declared: Declaration, context: Context) -> Step | None:
         """Take the symbol into the context. If it is the responsibility, the link remains a claim."""
@@ -104,9 +112,13 @@ class Names:
         if claim.where:
             raise NotationError(link.sign.offset, "a definition cannot have a condition.", "Use `cases`.")
         has_a_value = equation(symbol(declared), symbol(declared))
-        step = assume(has_a_value, f"defines {declared.name}", context.assumptions, latex=link.latex)
+        guessed = [it for it in written_symbols(claim) if it == like_a_declared(it.name, self.context)]
+        notes = (f"; guessing that {it.name} is like the indexed {it.name}" for it in guessed)
+        reason = f"defines {declared.name}{''.join(notes)}"
+        step = assume(has_a_value, reason, context.assumptions, latex=link.latex)
         if step.verdict == Verdict.ASSUMED:
             self.context, self._written[declared] = extended, link.left.latex
+            self.guessed.update(guessed)
         return replace(step, claim=claim)
 
     def _as_responsibility(self, link: Link, declared: Declaration) -> Declaration | None:
@@ -129,11 +141,15 @@ def _definition(
     name, meaning = _without_log(name, meaning)
     for _ in range(_MOST_MULTIPLIERS + 1):
         try:
-            declared = read_definition(name, meaning, contexts_for(meaning.latex, context)[0], shadow=shadow)
+            (usual, _), *_ = contexts_for(meaning.latex, context)
+            declared = read_definition(name, meaning, usual, shadow=shadow)
         except UndeclaredSymbol as error:
-            if not _is_multiplier(error, name, meaning, lead):
+            if _is_multiplier(error, name, meaning, lead):
+                context = context.declare(rf"{error.symbol} \in \mathbb{{R}}")
+            elif error.symbol[0] == "\\" and (parameter := like_a_declared(error.symbol, context)):
+                context = context.declare(parameter)
+            else:
                 raise
-            context = context.declare(rf"{error.symbol} \in \mathbb{{R}}")
             continue
         if declared is None or declared.definition is None or declared.name in _NEVER_FRESH:
             return None

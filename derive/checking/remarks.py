@@ -12,6 +12,9 @@ _FIGURE = re.compile(r"[-+]?[\d./]+|[a-z]")
 _CONDITION_FOLLOWS = re.compile(r"(?:\$|\\\))\s+(?:if|when|iff|otherwise|unless|only)\b")
 _IS_WORKED_OUT = re.compile(r"\\(?:sum|prod|frac|log|ln|exp)|\^")
 _AT_THE_START = re.compile(r"\^(?:0|\{\(?0\)?\})")
+_NAMES_IT = re.compile(
+    r"\b(?:equation|condition|problem|relation|formula|recall(?: that)?)\W*$", re.IGNORECASE
+)
 _OPERATES = re.compile(r"[-+^]|\\(?:sum|prod|frac|partial|nabla|sqrt|log|ln)")
 
 
@@ -32,6 +35,18 @@ def mood_of(link: Link, lead: str, *, gives_a_parameter: bool = False) -> Mood:
     if mood == Mood.CLAIMED and (_names_a_case(link) or _has_a_condition_after_it(link)):
         mood = Mood.SUPPOSED
     return Mood.CLAIMED if mood == Mood.SUPPOSED and link.before_arrow else mood
+
+
+def recalls(link: Link) -> bool:
+    """Whether the link is only named within a sentence, as in "the equation $Cv = λv$"."""
+    in_a_sentence = not link.formula.display and bool(prose.last_sentence(link.lead))
+    return (
+        in_a_sentence
+        and link.first
+        and link.last
+        and not link.before_arrow
+        and bool(_NAMES_IT.search(link.lead))
+    )
 
 
 def is_a_case(link: Link) -> bool:

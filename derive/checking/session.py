@@ -9,12 +9,15 @@ from derive.checking.argument import Argument, Chain
 from derive.checking.converse import both_ways
 from derive.checking.goals import Scoreboard
 from derive.checking.guesses import commutes_capitals, with_caution
+from derive.checking.latent import with_data_set
 from derive.checking.links import Link, links_of
 from derive.checking.loading import Setting
+from derive.checking.misreadings import misreading
 from derive.checking.naming import Names
 from derive.checking.prose import Mood
-from derive.checking.remarks import gives_a_size, is_a_case, mood_of
+from derive.checking.remarks import gives_a_size, is_a_case, mood_of, recalls
 from derive.checking.result import Aside
+from derive.checking.stand_ins import stand_ins
 from derive.checking.symbols import derivatives_in, symbols_of
 from derive.checking.trials import Outcome, Version, trial
 from derive.checking.versions import versions_of
@@ -22,6 +25,7 @@ from derive.errors import InternalError, TooMuchWork
 from derive.notation.context import Context
 from derive.notation.document import Document
 from derive.notation.errors import NotationError, UndeclaredSymbol
+from derive.notation.reading import fits
 from derive.notation.syntax import Relation
 from derive.proof.verdicts import Step, Verdict, weakest
 
@@ -33,12 +37,14 @@ class Session:
         self.scoreboard = Scoreboard(self.context, self.answers)
         self.argument = Argument(self.context.assumptions, self.answers)
         self.chains: dict[int, Chain] = {}
+        self.drawn: dict[Relation, int] = {}  # the equations that premises have given, with their lines
         self.part = 0
         self.steps: list[Step] = []
         self.asides: list[Aside] = []
         for item in links_of(document, self.context, grading=grading):
             found = self.take(item) if isinstance(item, Link) else item
             if isinstance(found, Aside):
+                self.names.context = with_data_set(found.latex, self.context)
                 self.asides.append(found)
             else:
                 self.steps.append(found)
@@ -55,9 +61,7 @@ class Session:
         chain.join(link.sign.comparison)
         chain.differentiates |= link.first and link.differentiates
         try:
-            found = self.judged(link, chain)
-        except NotationError as error:
-            found = _unread(link, chain, error)
+            found = self.judged_or_guessed(link, chain)
         except (TooMuchWork, RecursionError):
             found = Step("", Verdict.UNDECIDED, "it is past the limit on work")
         except InternalError as error:
@@ -68,10 +72,31 @@ class Session:
         sides = link.left.latex, link.right.latex
         chain.open |= found.verdict.open and (link.before_arrow or (chain.differentiates and "0" in sides))
         chain.sound &= not (found.depends_on or found.verdict.open or found.verdict == Verdict.REFUTED)
-        self.argument.advance(link, chain, found.claim.right if found.claim else None)
+        self.argument.advance(link, chain, found.claim.right if found.claim and fits(found.claim) else None)
         if found.claim:
             self.names.note_use(found.claim)
         return link.place(found)
+
+    def judged_or_guessed(self, link: Link, chain: Chain) -> Step | Aside:
+        try:
+            found, cause = self.judged(link, chain), None
+        except NotationError as error:
+            found, cause = _unread(link, chain, error), error
+        if isinstance(found, Aside) or not found.verdict.open or self.context.guessed:
+            return found
+        return self.on_a_guess(link, chain, cause) or found
+
+    def on_a_guess(self, link: Link, chain: Chain, cause: NotationError | None) -> Step | None:
+        """The step, if it holds once what the context lacks is guessed. It is never refuted on a guess."""
+        for context, guess in stand_ins(link, self.context, cause):
+            trying = replace(chain)
+            with suppress(NotationError):
+                versions = versions_of(link, trying, self.argument, context)
+                if versions and (outcome := self.tried(link, trying, versions)).step.verdict.holds:
+                    chain.head, chain.subject = trying.head, trying.subject
+                    self.argument.record(link, chain, outcome)
+                    return replace(outcome.step, reason=f"{outcome.step.reason}; guessing that {guess}")
+        return None
 
     def judged(self, link: Link, chain: Chain) -> Step | Aside:
         if not self.grading and not link.checked:
@@ -93,6 +118,8 @@ class Session:
         versions = versions_of(link, chain, self.argument, self.context)
         if not versions:
             return Step("", Verdict.UNDECIDED, "nothing says how near is meant, or what varies")
+        if (line := self.drawn.get(versions[0].written)) and recalls(link):
+            return link.aside(f"recalls line {line}")
         mood = mood_of(link, chain.lead, gives_a_parameter=bool(chain.subject))
         if mood == Mood.CLAIMED or (mood == Mood.SUPPOSED and derivatives_in(versions[0].claim)):
             return self.claimed(link, chain, versions)
@@ -100,7 +127,7 @@ class Session:
 
     def tried(self, link: Link, chain: Chain, versions: list[Version]) -> Outcome:
         grounds = self.argument.grounds(link, chain, versions[0].written)
-        return trial(versions, grounds, self.context.assumptions)
+        return trial(self.argument.in_keeping(chain, versions), grounds, self.context.assumptions)
 
     def mentioned(self, link: Link, chain: Chain, versions: list[Version], mood: Mood) -> Step | Aside:
         """What the words do not assert is no step. A displayed supposition is one, but is not at fault."""
@@ -126,6 +153,8 @@ class Session:
             outcome = replace(outcome, step=excuses.undecided(outcome.step, reason))
         self.argument.record(link, chain, outcome)
         step = outcome.step
+        if step.verdict.holds and outcome.premises:
+            self.drawn.setdefault(outcome.version.written, link.line)
         if step.verdict == Verdict.REFUTED:
             step = replace(step, hint=advice(outcome, self.argument, self.context))
         elif step.verdict.holds and link.first and link.statement.arrow == "iff":
@@ -160,7 +189,8 @@ class Session:
             return followed
         if self.argument.follows_an_open_line(link) and not chain.subject:
             chain.open = True
-        if reason := excuses.doubt(self.argument, link, chain, outcome, self.context):
+        reason = excuses.doubt(self.argument, link, chain, outcome, self.context)
+        if reason := reason or misreading(link, outcome, self.names.guessed):
             return replace(outcome, step=excuses.undecided(outcome.step, reason))
         return replace(outcome, step=with_caution(outcome)) if self.context.guessed else outcome
 

@@ -1,15 +1,21 @@
 """The exact claims that a link may be making."""
 
 from dataclasses import replace
+from typing import Any
 
 from derive.checking import loose
+from derive.checking.answers import Answers
 from derive.checking.argument import Argument, Chain
 from derive.checking.links import Link
 from derive.checking.marks import drop_marks
 from derive.checking.symbols import symbols_of
 from derive.checking.trials import Version
+from derive.em.definitions import joint, marginal, marked
+from derive.evaluator.probing import holds
+from derive.notation.building import equation, multiply, symbol
 from derive.notation.context import Context
-from derive.notation.syntax import Declaration, Relation
+from derive.notation.syntax import BigOp, Declaration, Div, Relation
+from derive.notation.trees import free_indices, substitute, transform
 
 
 def versions_of(link: Link, chain: Chain, argument: Argument, context: Context) -> list[Version]:
@@ -41,13 +47,36 @@ def versions_of(link: Link, chain: Chain, argument: Argument, context: Context) 
             Version(claim, one, ", ".join(filter(None, (reading.note, note)))) for one, note in exact
         ]
     if answers and not answers.is_about_r(chain.subject):
-        fixed = [replace(one, claim=answers.with_responsibilities(one.claim)) for one in versions]
+        fixed = [
+            replace(one, claim=_by_bayes(answers.with_responsibilities(one.claim), answers))
+            for one in versions
+        ]
         versions += [
             replace(one, written=one.claim)
             for one in fixed
             if one not in versions and one.written.sign == "="
         ]
     return versions
+
+
+def _by_bayes(claim: Relation, answers: Answers) -> Relation:
+    """With r_ik / p(x_i, k) for each 1 / p(x_i) that is left, at whichever iteration it is written."""
+    model = answers.model
+
+    def change(node: Any) -> Any:
+        if not (isinstance(node, Div) and isinstance(node.denominator, BigOp)):
+            return node
+        free = {index.range: index for part in (claim, node) for index in free_indices(part).values()}
+        if not {model.sample.range, model.component.range} <= free.keys():
+            return node
+        places = {own.name: free[own.range] for own in (model.sample, model.component)}
+        mark = max((declared.mark for declared in symbols_of(node.denominator)), default="")
+        mixture, share = (substitute(marked(it(model), model, mark), places) for it in (marginal, joint))
+        if not holds(equation(node.denominator, mixture)):
+            return node
+        return Div(multiply(substitute(symbol(model.responsibility), places), node.numerator), share)
+
+    return transform(claim, change)
 
 
 def parameters_of(claim: Relation, argument: Argument, context: Context) -> set[Declaration]:
