@@ -194,6 +194,8 @@ def learn(
     coefficient, factors = powers.factored(poly)
     if interval.nonzero:
         news += [(atom, NONZERO) for atom, _ in factors]
+        for inner in (atom.args[0] for atom, _ in factors if atom.head == "abs"):
+            learn(inner, NONZERO, variables, sources)
     for atom, exponent in factors:
         others = product_bounds(coefficient, tuple(pair for pair in factors if pair[0] != atom))
         if interval.nonzero:
