@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from derive.algebra import forms as f
@@ -22,7 +23,7 @@ def combination(goal: f.Poly, equations: Sequence[Equation], depth: int) -> Sour
         monomial, level = pending.popleft()
         for indices, factors in as_one_sum(monomial):
             for equation in (*equations, *meanings(factors)):
-                for found in _instances(equation, indices, factors):
+                for found in _until_unsupported(instances(equation, indices, factors, near=goal.free)):
                     new = [m for m in found.terms if m not in seen and level < depth]
                     seen.update(new)
                     pending.extend((m, level + 1) for m in new)
@@ -35,11 +36,9 @@ def combination(goal: f.Poly, equations: Sequence[Equation], depth: int) -> Sour
     return None if residue else used
 
 
-def _instances(equation: Equation, indices: tuple[f.Atom, ...], factors: f.Monomial) -> list[f.Poly]:
-    try:
-        return list(instances(equation, indices, factors))
-    except scope.Unsupported:
-        return []
+def _until_unsupported(polys: Iterator[f.Poly]) -> Iterator[f.Poly]:
+    with suppress(scope.Unsupported):
+        yield from polys
 
 
 def _reduced(

@@ -51,9 +51,16 @@ def instance(equation: Equation, binding: Binding, multiplier: f.Poly, over: sum
 
 
 def instances(
-    equation: Equation, indices: sums.Indices, factors: f.Monomial, only: f.Monomial | None = None
+    equation: Equation,
+    indices: sums.Indices,
+    factors: f.Monomial,
+    only: f.Monomial | None = None,
+    near: frozenset[f.Atom] = frozenset(),
 ) -> Iterator[f.Poly]:
-    """The instances of the equation that have Σ_indices factors as a term. `instance` vouches for each."""
+    """The instances of the equation that have Σ_indices factors as a term. `instance` vouches for each.
+
+    `only` is the one term of the equation to match, and `near` holds indices for its variables to take.
+    """
     outlines = {atom.outline for atom, _ in factors}
     for term, inner, pattern in equation.patterns:
         if only not in (None, term) or not all(atom.outline in outlines for atom, _ in pattern):
@@ -64,7 +71,7 @@ def instances(
             outside = multiplier.free.union(*(binding[v].free for v in equation.variables if v in binding))
             if len(set(summed)) == len(inner) and all(i in indices and i not in outside for i in summed):
                 over = tuple(index for index in indices if index not in summed)
-                for whole, more in _completions(equation, binding, outside):
+                for whole, more in _completions(equation, binding, outside | near.difference(indices)):
                     if (found := instance(equation, whole, multiplier, over + more)) is not None:
                         yield found
 

@@ -223,6 +223,8 @@ def _call(function: str, arguments: Sequence[s.Expr], values: Values, at: Place)
             assert shape.rows is not None
             scaled = (s.Mul((x, s.Identity(shape.rows))) if shape_of(x) == SCALAR else x for x in factors)
             return f.times(_call("det", [factor], values, ()) for factor in scaled)
+        case "det" if isinstance(first, s.Pow) and signs.is_integer(n := lower(first.exponent, values)):
+            return powers.raised(_call("det", [first.base], values, ()), n)
         case "det":
             return matrices.det(_whole(first, values))
         case "trace":
