@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from derive.proof.verdicts import Step, Verdict, tally
+from derive.wording import counted
 from derive.writeup import Chain, Prose, Section
 
 _SHOWN = 12  # rows or columns of an array
@@ -25,8 +26,12 @@ def steps_markdown(steps: Sequence[Step]) -> str:
 
 
 def verdict_counts(steps: Sequence[Step]) -> str:
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in tally(steps).items() if count)
-    return f"{len(steps)} step{'s' * (len(steps) != 1)}{': ' if steps else ''}{counts}."
+    return f"{counted(len(steps), 'step')}{': ' if steps else ''}{tallied(steps)}."
+
+
+def tallied(steps: Sequence[Step]) -> str:
+    """3 proved, 1 assumed."""
+    return ", ".join(f"{count} {verdict}" for verdict, count in tally(steps).items() if count)
 
 
 def table_markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

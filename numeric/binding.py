@@ -43,7 +43,7 @@ def assign_columns(
         wanted = " and ".join(
             f"{name} ({'one or more columns' if name in wide else 'one column'})" for name in left
         )
-        offered = f"the columns left are {listed(rest)}" if rest else "no column is left"
+        offered = f"the columns left are {abridged(rest)}" if rest else "no column is left"
         raise InputError(f"The model needs {wanted}, and {offered}.\n{remedy}")
     for name in left:
         width = 1 + spare * (name in wide)
@@ -51,7 +51,8 @@ def assign_columns(
     return found
 
 
-def listed(names: Sequence[str]) -> str:
+def abridged(names: Sequence[str]) -> str:
+    """The names or, of many, the first few."""
     return ", ".join(names if len(names) <= 8 else [*names[:6], f"… ({len(names)} in all)"])
 
 
@@ -60,7 +61,7 @@ def unknown_name(name: str, kind: str, known: Sequence[str]) -> InputError:
     remedy = (
         f"Did you mean `{close[0]}`?"
         if close
-        else f"There {'are: ' + listed(known) if known else 'are none'}."
+        else f"There {'are: ' + abridged(known) if known else 'are none'}."
     )
     return InputError(f"`{name}` is not {kind}.\n{remedy}")
 
@@ -120,11 +121,11 @@ def _split(symbols: Sequence[Declaration], X: Any, names: Sequence[str]) -> dict
     wanted = [bare_name(symbol) for symbol in symbols]
     if isinstance(X, Mapping):
         if missing := [name for name in wanted if name not in X]:
-            raise InputError(f"X has no entry `{missing[0]}`. The model's data are {listed(wanted)}.")
+            raise InputError(f"X has no entry `{missing[0]}`. The model's data are {abridged(wanted)}.")
         return {name: X[name] for name in wanted}
     if len(symbols) == 1 and (len(symbols[0].axes) > 1 or wanted[0] not in names):
         return {wanted[0]: X}
-    remedy = f"Name the columns after the symbols, or pass a dict with the keys {listed(wanted)}."
+    remedy = f"Name the columns after the symbols, or pass a dict with the keys {abridged(wanted)}."
     if named := names and all(isinstance(column, str) for column in X.columns):
         columns = assign_columns(symbols, names, remedy)
         return {name: X[columns[name]] for name in wanted}
@@ -172,7 +173,9 @@ def _constants(model: Model, data: Mapping[str, Any], given: Mapping[str, Any]) 
             values.setdefault(name, np.array(np.ceil(max(largest, 1)) + (symbol.domain.high != Size(name))))
     if missing := [name for name in names if name not in values]:
         example = f"--set {missing[0]}=2, or in Python constants={{'{missing[0]}': 2}}"
-        raise InputError(f"The model needs a value for {listed(missing)}.\nGive each, for example {example}.")
+        raise InputError(
+            f"The model needs a value for {abridged(missing)}.\nGive each, for example {example}."
+        )
     for name in values.keys() & sizes:
         if values[name].ndim or not 1 <= values[name] <= MOST_VALUES or values[name] % 1:
             raise InputError(

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from derive.em.model import Model, bare_name, load_model
 from derive.errors import InputError
-from numeric.binding import bind, listed
+from numeric.binding import abridged, bind
 from numeric.compiler.functions import Array
 from numeric.fitting import FitWarning, Search, fit_mixture
 from numeric.fitting.inputs import checked_weights
@@ -101,7 +101,7 @@ class Mixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
             if missing := [
                 name for name in self.feature_names_in_ if name not in X.columns and name != label
             ]:
-                raise InputError(f"X lacks columns that the fit had: {listed(missing)}.")
+                raise InputError(f"X lacks columns that the fit had: {abridged(missing)}.")
             X = X[[name for name in self.feature_names_in_ if name in X.columns]]
         return bind(model, X, y, self.constants_)
 

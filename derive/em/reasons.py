@@ -3,12 +3,13 @@
 from derive.em.elimination import Move
 from derive.em.stationarity import Stationarity
 from derive.em.symbolic.bridge import holds
-from derive.em.wording import listed, math, maths
+from derive.em.wording import math, maths
 from derive.notation import syntax as s
 from derive.notation.building import factors, multiply
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import Expr, Relation, Symbol
 from derive.notation.trees import walk
+from derive.wording import listed
 
 
 def differentiating(terms: Expr, unknown: Symbol, component: s.Index) -> str:

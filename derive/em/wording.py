@@ -4,17 +4,12 @@ from collections.abc import Iterable
 
 from derive.notation import syntax as s
 from derive.notation.printer import declaration_latex, latex
+from derive.wording import listed
 from derive.writeup import Prose
 
 
 def math(node: s.Node) -> str:
     return f"${latex(node)}$"
-
-
-def listed(items: Iterable[str]) -> str:
-    """a, b and c."""
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def maths(nodes: Iterable[s.Node]) -> str:

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from derive.em.model import bare_name
+from derive.wording import listed
 from numeric.compiler.blocks import dense
 from numeric.compiler.functions import Array, Arrays
 from numeric.fitting.inputs import declared_set
@@ -101,7 +102,7 @@ def redundancies(passes: Passes, parameters: Arrays) -> list[str]:
             group[l] = group[k]
     groups = [[str(k + 1) for k, each in enumerate(group) if each == first] for first in sorted({*group})]
     found = [
-        f"Components {', '.join(same[:-1])} and {same[-1]} coincide. Fewer components fit as well."
+        f"Components {listed(same)} coincide. Fewer components fit as well."
         for same in groups
         if len(same) > 1
     ]

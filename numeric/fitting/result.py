@@ -10,6 +10,7 @@ import numpy as np
 
 from derive.em.model import Model, bare_name
 from derive.errors import InputError
+from derive.wording import counted
 from numeric.compiler.functions import Array, Arrays
 from numeric.fitting.inputs import checked_known
 from numeric.formulas import softmax
@@ -106,7 +107,7 @@ class Fit:
     @property
     def summary(self) -> str:
         outcome = "converged" if self.converged else "not converged"
-        steps = f"{self.iterations} step{'s' * (self.iterations != 1)}"
+        steps = counted(self.iterations, "step")
         return f"Log-likelihood {self.log_likelihood:.6f}, BIC {self.bic:.3f}; {outcome} after {steps}."
 
     def _repr_markdown_(self) -> str:

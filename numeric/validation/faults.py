@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from derive.em.model import bare_name
+from derive.wording import counted
 from numeric.compiler.functions import Array, Arrays
 from numeric.formulas import Formulas
 from numeric.validation.cases import Case
@@ -91,7 +92,7 @@ def loop_faults(case: Case, iterations: int, name: str) -> dict[str, Step]:
     def after_e_step(e_step: Callable[[Case], Array], case: Case) -> Arrays:
         return case.m_step(e_step(case))
 
-    asked = f"Asked for {iterations} iteration{'s' * (iterations > 1)}"
+    asked = f"Asked for {counted(iterations, 'iteration')}"
     counts = (iterations + 1, iterations - 1, 2 * iterations, iterations + 2)
     fits: dict[str, Step] = {f"{asked}, it does {count}.": partial(_after, count) for count in counts}
     fits |= {cause: partial(looped, partial(after_e_step, wrong), start) for cause, wrong in SHARES.items()}

@@ -7,7 +7,7 @@ from typing import Any
 
 from derive.em.model import Model, bare_name
 from derive.errors import InputError
-from numeric.binding import Columns, assign_columns, bind, listed, unknown_name
+from numeric.binding import Columns, abridged, assign_columns, bind, unknown_name
 from numeric.compiler.functions import Array
 from numeric.fitting.inputs import BadCell
 from numeric.problem import row_symbols
@@ -55,7 +55,7 @@ def bind_table(
     example = " ".join(f"--columns {name}=NAME" for name in left) if len(left) > 1 else "--columns NAME"
     columns |= assign_columns(list(left.values()), candidates, f"Choose with {example}.", in_order)
     notes = [
-        f"{name} is a vector, so it takes {listed(names)}. For that column alone, say --columns {name}."
+        f"{name} is a vector, so it takes {abridged(names)}. For that column alone, say --columns {name}."
         for name, names in columns.items()
         if name in left and name in names and len(names) > 1 and not offered
     ]

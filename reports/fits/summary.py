@@ -10,7 +10,7 @@ import numpy as np
 
 from derive.em.model import bare_name
 from derive.notation.syntax import Declaration, Range
-from numeric.binding import listed
+from numeric.binding import abridged
 from numeric.fitting import Fit
 from reports.fits.columns import BoundTable
 
@@ -38,7 +38,7 @@ def as_json(fit: Fit, bound: BoundTable) -> dict[str, Any]:
 
 
 def as_text(fit: Fit, bound: BoundTable) -> str:
-    sources = "; ".join(f"{name} = {listed(columns)}" for name, columns in bound.columns.items())
+    sources = "; ".join(f"{name} = {abridged(columns)}" for name, columns in bound.columns.items())
     parts = [f"{fit.model.title}, k = {fit.components}\n{fit.rows:,.10g} rows: {sources}"]
     if len(fit.candidates) > 1:
         choices = [

@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 
 from derive.notation import tomlfile
+from derive.wording import counted
 from numeric.boosting import Boosting, adaboost
 from reports import figures
 from reports.kinds import settings
 from reports.kinds.boosting_answers import ACROSS, EXACT_ROUNDS, fewest, first_round, rounds
 from reports.kinds.numerals import point
 from reports.kinds.task import Given, Sections, Surroundings, Task
-from reports.render.blocks import Block, Figure, Table, counted
+from reports.render.blocks import Block, Figure, Table
 
 MOST_EXAMPLES, MOST_ROUNDS = 200, 50
 

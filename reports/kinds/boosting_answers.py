@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from derive.errors import InputError
+from derive.wording import counted, listed
 from derive.writeup import Prose
 from numeric.boosting import TIE_RULE, Boosting, Round, Stump
 from numeric.checks import Check, within
@@ -13,7 +14,7 @@ from numeric.exhaustion import best_vote, every_tie_break
 from reports.figures import boosting_rounds
 from reports.kinds.numerals import decimal, fraction, literal, point
 from reports.kinds.task import Answer
-from reports.render.blocks import Figure, Table, counted, listed
+from reports.render.blocks import Figure, Table
 
 EXACT_ROUNDS = 8  # the digits of exact weights can double with each round
 ACROSS = 10  # examples that a table can set side by side

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from derive.notation.tomlfile import Table
+from derive.wording import listed
 from derive.writeup import Prose
 from numeric.demonstrations import dependence, errors_by_degree, parameter_counts, tree_on_xor
 from reports.kinds import settings
 from reports.kinds.numerals import decimal, fraction, point
 from reports.kinds.task import Answer, Sections, Surroundings, Task
-from reports.render.blocks import listed
 
 _DEGREES = (1, 2, 3)
 

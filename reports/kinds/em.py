@@ -7,11 +7,11 @@ from typing import Self
 from derive.em.derivation import Derivation
 from derive.em.deriver import derive_em
 from derive.em.model import Model, bundled_models, load_model, model_from_table
-from derive.notation.printer import declaration_latex, latex
+from derive.em.wording import declared, maths
+from derive.notation.printer import latex
 from derive.notation.tomlfile import Table
 from reports.kinds.settings import placed
 from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
-from reports.render.blocks import listed
 
 
 def read_model(table: Table, surroundings: Surroundings) -> Model:
@@ -33,21 +33,20 @@ def read_model(table: Table, surroundings: Surroundings) -> Model:
 def describe(model: Model) -> Given:
     """The model's ingredients, for statements to name, and a statement made of them."""
     values = {
-        key: listed(f"${declaration_latex(declaration)}$" for declaration in declarations)
+        key: declared(declarations)
         for key in ("data", "parameters", "constants")
         if (declarations := getattr(model, key))
     }
-    densities = [latex(density) for density in model.densities]
-    values["density"] = listed(f"${density}$" for density in densities)
+    values["density"] = maths(model.densities)
     statement = f"Consider a mixture model for data {values['data']}. "
-    if len(densities) == 1:
-        statement += f"Component ${model.component.name}$ has the density $${densities[0]}$$"
+    if len(model.densities) == 1:
+        statement += f"Component ${model.component.name}$ has the density $${latex(model.densities[0])}$$"
     else:
         statement += f"Its components have the densities {values['density']},"
     statement += f" with parameters {values['parameters']}" if model.parameters else " with no free parameter"
     statement += f" and known {values['constants']}." if model.constants else "."
     if model.constraints:
-        statement += f" They must satisfy {listed(f'${latex(each)}$' for each in model.constraints)}."
+        statement += f" They must satisfy {maths(model.constraints)}."
     if model.prior:
         statement += f" Their prior density is proportional to $${latex(model.prior)}.$$"
     if model.labels:

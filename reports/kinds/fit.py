@@ -12,6 +12,7 @@ from derive.display import array_latex
 from derive.em.model import Model, bare_name
 from derive.notation import tomlfile
 from derive.notation.syntax import ZERO
+from derive.wording import counted, listed
 from derive.writeup import Prose
 from numeric.binding import bind
 from numeric.checks import within
@@ -24,7 +25,7 @@ from reports.kinds import settings
 from reports.kinds.em import describe, read_model
 from reports.kinds.numerals import decimal, literal, point
 from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
-from reports.render.blocks import Block, Figure, Table, counted, listed
+from reports.render.blocks import Block, Figure, Table
 from reports.render.prose import as_markdown
 
 _ROWS_SHOWN, _COLUMNS_SHOWN, _ROWS_IN_A_TABLE = 60, 8, 12

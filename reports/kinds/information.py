@@ -7,13 +7,14 @@ from random import Random
 from typing import Self
 
 from derive.notation import tomlfile
+from derive.wording import listed
 from derive.writeup import Prose
 from numeric.checks import within
 from numeric.information import entropy, information_gain
 from reports.kinds import settings
 from reports.kinds.numerals import decimal
 from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
-from reports.render.blocks import Table, listed
+from reports.render.blocks import Table
 from reports.render.prose import as_markdown
 
 _PLACES = 6

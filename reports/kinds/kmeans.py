@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 from derive.notation import tomlfile
+from derive.wording import counted, listed
 from derive.writeup import Prose
 from numeric.checks import within
 from numeric.clustering import kmeans
@@ -13,7 +14,7 @@ from numeric.theorems import check_kmeans
 from reports.kinds import settings
 from reports.kinds.numerals import decimal, point
 from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
-from reports.render.blocks import Table, counted, listed
+from reports.render.blocks import Table
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from derive.notation.errors import NotationError
 from derive.notation.tomlfile import Table
 from derive.proof.script import Script, read_script
 from derive.proof.written import Proof, bundled_proofs, check_proof
+from derive.wording import listed
 from derive.writeup import Prose, Section
 from reports.kinds.numerals import decimal
 from reports.kinds.settings import placed
 from reports.kinds.task import Answer, Given, Sections, Surroundings, Task
 from reports.render import blocks
-from reports.render.blocks import listed
 from reports.render.expansion import expanded
 
 

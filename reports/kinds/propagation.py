@@ -9,13 +9,14 @@ from typing import Self
 import numpy as np
 
 from derive.notation import tomlfile
+from derive.wording import listed
 from numeric.propagation import adjacency, transition_matrix
 from reports import figures
 from reports.kinds import settings
 from reports.kinds.numerals import literal
 from reports.kinds.propagation_answers import Worked
 from reports.kinds.task import Given, Sections, Surroundings, Task
-from reports.render.blocks import Figure, listed
+from reports.render.blocks import Figure
 
 MOST_NODES = 200
 _CLEAR_LEAD = 0.05  # in a drawn graph, by how much each node's class must beat the next

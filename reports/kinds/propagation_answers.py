@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from derive.wording import counted, listed
 from derive.writeup import Prose
 from numeric.checks import Check, within
 from numeric.propagation import Convergence, Propagation, convergence, propagate_labels, transition_matrix
@@ -15,7 +16,7 @@ from numeric.rationals import Array
 from reports.figures import convergence_plot, labelled_graph
 from reports.kinds.numerals import braced, decimal, literal, significant
 from reports.kinds.task import Answer
-from reports.render.blocks import Block, Figure, Table, counted, listed
+from reports.render.blocks import Block, Figure, Table
 
 _MATRIX_SHOWN, _EXACT_NODES = 12, 30  # the most nodes for which T is printed, and Y* found in fractions
 _CHANGE = r"\lVert Y^t - Y^{t-1} \rVert_F"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -42,13 +42,3 @@ class Figure:
 
 
 Block = Prose | Chain | Heading | Note | Table | Figure
-
-
-def listed(items: Iterable[str], conjunction: str = "and") -> str:
-    """a, b and c"""
-    *most, last = items
-    return f"{', '.join(most)} {conjunction} {last}" if most else last
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:g} {noun}{'s' * (count != 1)}"

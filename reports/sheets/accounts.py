@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from derive.proof.verdicts import Verdict, tally, weakest
+from derive.display import tallied
+from derive.proof.verdicts import Verdict, weakest
+from derive.wording import listed
 from reports.kinds.numerals import significant
-from reports.render.blocks import Block, Note, Table, listed
+from reports.render.blocks import Block, Note, Table
 from reports.sheets.solving import Solution
 
 _MEANINGS = {
@@ -23,7 +25,7 @@ def summary(solutions: Sequence[Solution]) -> tuple[Block, ...]:
             solution.problem.id,
             solution.problem.title,
             listed(_bases(solution) or ["no solution given"]).capitalize(),
-            ", ".join(f"{count} {verdict}" for verdict, count in tally(solution.steps).items() if count),
+            tallied(solution.steps),
             str(len(solution.checks + solution.claims) or ""),
         )
         for solution in solutions

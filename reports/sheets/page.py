@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from derive.wording import counted
 from derive.writeup import Prose
 from reports.render import smallprint
-from reports.render.blocks import Block, Figure, Heading, Note, counted
+from reports.render.blocks import Block, Figure, Heading, Note
 from reports.render.prose import as_markdown
 from reports.sheets import accounts
 from reports.sheets.outline import Problem, Sheet

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from derive.wording import listed
 from reports.kinds.numerals import significant
-from reports.render.blocks import listed
 from reports.render.prose import Formula, replace_formulas
 
 NAME = re.compile(r"([A-Za-z]\w*)((?:\[\d+\])*)")
