@@ -17,9 +17,9 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.semi_supervised import LabelPropagation
 
 from benchmarks.measure import Row, seconds
+from numeric.arrays import Array
 from numeric.boosting import adaboost
 from numeric.propagation import propagate_labels
-from numeric.rationals import Array
 
 
 def once(call: Callable[[], Any]) -> tuple[float, Any]:

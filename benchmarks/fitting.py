@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.measure import Row, seconds
 from numeric import Mixture
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 
 Peer = Callable[[Array, Arrays, int], Arrays]  # the parameters after so many steps from a start
 

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from derive.errors import InputError
-from numeric.graphs import Walk, is_sparse
-from numeric.rationals import Array
+from numeric.arrays import Array, is_sparse
+from numeric.graphs import Walk
 
 Operator = Callable[[Array], Array]
 

@@ -10,7 +10,7 @@ import numpy as np
 from derive.em.model import Model, bare_name
 from derive.errors import InputError
 from derive.notation.syntax import Declaration, Size
-from numeric.compiler.blocks import is_sparse
+from numeric.arrays import is_sparse
 from numeric.compiler.sizes import sizes_in
 from numeric.problem import row_symbols
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from derive.errors import InputError
-from numeric.rationals import Array, Real, points, real_array, require_count
+from numeric.arrays import Array, Real, points, real_array, require_count
 from numeric.stumps import ROUNDING, TIE_RULE, Stump, StumpSearch
 
 __all__ = ["TIE_RULE", "Boosting", "Round", "Stump", "adaboost", "rounds_needed"]

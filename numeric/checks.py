@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from derive.errors import InputError
-from numeric.rationals import Real
+from numeric.arrays import Real
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from derive.errors import InputError
-from numeric.rationals import Array, points, require_count
+from numeric.arrays import Array, points, require_count
 
 
 @dataclass(frozen=True, eq=False)

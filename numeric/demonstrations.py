@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from derive.errors import InputError
+from numeric.arrays import Array, rational, real_array, require_count
 from numeric.clustering import KMeans, kmeans
 from numeric.information import information_gain, mutual_information
-from numeric.rationals import Array, rational, real_array, require_count
 
 
 @dataclass(frozen=True)

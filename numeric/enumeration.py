@@ -10,11 +10,11 @@ import numpy as np
 from derive.em import definitions
 from derive.em.model import Model, bare_name
 from derive.notation.syntax import Expr
+from numeric.arrays import Array, rational
 from numeric.checks import Check, within
 from numeric.maximising.domains import region_of
 from numeric.pointwise import tabulate
 from numeric.problem import problem_for, with_weights
-from numeric.rationals import Array, rational
 from numeric.simulation import random_problem
 
 MOST_OUTCOMES = 2000

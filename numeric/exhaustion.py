@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from derive.errors import InputError
+from numeric.arrays import points, require_count
 from numeric.boosting import Boosting, advance, begin
-from numeric.rationals import points, require_count
 from numeric.stumps import Stump, StumpSearch
 
 MOST_RUNS = 2000

@@ -10,7 +10,7 @@ import numpy as np
 
 from derive.em.derivation import Update
 from derive.em.model import Model, bare_name
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.compiler.tensors import RESPONSIBILITIES
 from numeric.maximising.domains import LARGEST, regions_of
 from numeric.maximising.guess import guess

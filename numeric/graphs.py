@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from derive.errors import InputError
-from numeric.rationals import Array, Real, rational, real_array, require_count
+from numeric.arrays import Array, Real, is_sparse, rational, real_array, require_count
 
 Matrix = Any  # a NumPy array or one of SciPy's sparse arrays
 MOST_EXACT_NODES = 100
@@ -56,10 +56,6 @@ class Walk:
             found[~reached] = (self.edges[np.ix_(~reached, frontier)] > 0).any(axis=1)
             reached, frontier = reached | found, found
         return reached
-
-
-def is_sparse(matrix: Matrix) -> bool:
-    return hasattr(matrix, "tocsr")
 
 
 def as_dense(matrix: Matrix) -> Array:

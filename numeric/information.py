@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from derive.errors import InputError
-from numeric.rationals import Array, real_array
+from numeric.arrays import Array, real_array
 
 
 def entropy(counts: ArrayLike) -> float:

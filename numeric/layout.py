@@ -3,9 +3,9 @@
 import numpy as np
 
 from derive.errors import InputError
+from numeric.arrays import Array
 from numeric.clustering import pca
 from numeric.graphs import Matrix, as_dense
-from numeric.rationals import Array
 
 MOST_NODES = 500
 

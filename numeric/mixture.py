@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from derive.em.model import Model, bare_name, load_model
 from derive.errors import InputError
+from numeric.arrays import Array
 from numeric.binding import abridged, bind
-from numeric.compiler.functions import Array
 from numeric.fitting import FitWarning, Search, fit_mixture
 from numeric.fitting.inputs import checked_weights
 from numeric.problem import row_symbols

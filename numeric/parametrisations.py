@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numeric.rationals import Array
+from numeric.arrays import Array
 
 
 @dataclass(frozen=True)

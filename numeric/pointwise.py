@@ -10,9 +10,9 @@ from derive.em.model import Model, bare_name
 from derive.evaluator.values import evaluate
 from derive.notation.syntax import Expr, Range
 from derive.notation.trees import free_indices
+from numeric.arrays import Array
 from numeric.compiler.sizes import read_sizes
 from numeric.problem import row_symbols
-from numeric.rationals import Array
 
 
 def tabulate(model: Model, expr: Expr, values: Mapping[str, Any]) -> Array:

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from derive.errors import InputError
 from numeric.absorption import fixed_point
+from numeric.arrays import Array, Real, rational, real_array, require_count
 from numeric.graphs import Matrix, Walk, adjacency, transition_matrix, walk_on
-from numeric.rationals import Array, Real, rational, real_array, require_count
 
 __all__ = ["Convergence", "Propagation", "adjacency", "convergence", "propagate_labels", "transition_matrix"]
 

@@ -9,9 +9,8 @@ from numpy.random import Generator
 from derive.em.model import Model, bare_name, symbols_in
 from derive.errors import InputError
 from derive.notation.syntax import Declaration
+from numeric.arrays import Array, Arrays, dense
 from numeric.binding import numbers, unknown_name
-from numeric.compiler.blocks import dense
-from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.sizes import read_sizes, sizes_in
 from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.inputs import checked_value

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numeric.rationals import Array
+from numeric.arrays import Array
 
 TIE_RULE = (
     "Among stumps of equal error, the constant comes first, then the first feature, "

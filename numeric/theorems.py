@@ -12,13 +12,13 @@ import numpy as np
 from numpy.linalg import matrix_power
 from numpy.typing import ArrayLike
 
+from numeric.arrays import Array
 from numeric.boosting import adaboost, rounds_needed
 from numeric.checks import Check, within
 from numeric.clustering import pca
 from numeric.demonstrations import blobs, kmeans_restart
 from numeric.information import entropy, information_gain
 from numeric.propagation import convergence, propagate_labels
-from numeric.rationals import Array
 
 Gaps = Iterator[tuple[str, ArrayLike]]
 TRIALS = 8

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from numeric.arrays import Array, Real, points
 from numeric.boosting import Boosting, Stump
 from numeric.clustering import PCA
 from numeric.graphs import Matrix
 from numeric.layout import edges_of, layout
 from numeric.propagation import Convergence, Propagation
-from numeric.rationals import Array, Real, points
 
 WIDTH = 6.3  # inches
 # Okabe and Ito's colours, which stay distinct with colour blindness.

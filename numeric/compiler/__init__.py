@@ -12,7 +12,7 @@ import numpy as np
 from derive.notation.shapes import shape_of
 from derive.notation.syntax import Expr, Symbol
 from derive.notation.trees import free_indices, walk
-from numeric.compiler.functions import Array
+from numeric.arrays import Array
 from numeric.compiler.lowering import Scope
 from numeric.compiler.program import Program
 from numeric.compiler.sizes import read_sizes

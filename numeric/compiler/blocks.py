@@ -9,8 +9,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from numeric.compiler.functions import Array
-
 T = TypeVar("T")
 SHARES = 8  # runs of blocks; fixed, so that the order of summation does not depend on the machine
 FEW = 4  # blocks that are not worth starting threads for
@@ -20,15 +18,6 @@ def row_blocks(rows: int, size: int) -> list[slice]:
     """Blocks of nearly equal length, and of at most `size` rows."""
     count = max(-(-rows // size), 1)
     return [slice(rows * n // count, rows * (n + 1) // count) for n in range(count)]
-
-
-def is_sparse(array: Any) -> bool:
-    return hasattr(array, "toarray")
-
-
-def dense(array: Any) -> Array:
-    """Rows of an array of any type, a memory map or a sparse matrix, as floats."""
-    return np.asarray(array.toarray() if is_sparse(array) else array, dtype=float)
 
 
 def fold(work: Callable[[Any], T], blocks: Sequence[Any], join: Callable[[T, T], T]) -> T:

@@ -9,7 +9,7 @@ from string import ascii_letters
 
 import numpy as np
 
-from numeric.compiler.functions import Array
+from numeric.arrays import Array
 from numeric.compiler.tensors import (
     RESPONSIBILITIES,
     ROWS,

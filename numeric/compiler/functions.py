@@ -6,12 +6,9 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from numeric.arrays import Array
 from numeric.compiler.tensors import Tensor, apply, constant, power
-
-Array = NDArray[Any]
-Arrays = dict[str, Array]
 
 
 class Function(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiler.functions import Array
+from numeric.arrays import Array
 from numeric.compiler.program import Program
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiler.blocks import dense, fold, row_blocks
+from numeric.arrays import Array, dense
+from numeric.compiler.blocks import fold, row_blocks
 from numeric.compiler.contraction import aligner, contraction, pairwise, with_strong_zero
-from numeric.compiler.functions import COMPARISONS, FUNCTIONS, OF_MATRICES, REDUCTIONS, Array
+from numeric.compiler.functions import COMPARISONS, FUNCTIONS, OF_MATRICES, REDUCTIONS
 from numeric.compiler.tensors import Node, Tensor, ancestors, axes_of, build, rewritten
 
 Step = tuple[int, Callable[..., Array], tuple[int, ...]]  # where the result goes, the call, its arguments

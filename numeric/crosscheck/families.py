@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import log, pi
 
-from numeric.rationals import Array
+from numeric.arrays import Array
 
 Formula = Callable[..., Array]
 log_gamma = np.vectorize(lambda value: math.lgamma(value) if value > 0 else math.nan, otypes=[float])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from derive.em.model import Model
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.compiler.tensors import RESPONSIBILITIES
 from numeric.maximising.domains import Region, regions_of
 from numeric.problem import problem_for, with_weights

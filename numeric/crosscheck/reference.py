@@ -9,9 +9,9 @@ import numpy as np
 
 from derive.em.model import Model, bare_name, symbols_in
 from derive.notation.syntax import Declaration
+from numeric.arrays import Array
 from numeric.crosscheck.families import FAMILIES, Family
 from numeric.parametrisations import OF_DEFINITE, OF_POSITIVE, OF_PROBABILITY, SAME, Form
-from numeric.rationals import Array
 
 Values = Mapping[str, Array]
 

@@ -8,8 +8,8 @@ import numpy as np
 from derive.em import definitions
 from derive.em.derivation import Derivation
 from derive.em.model import bare_name
+from numeric.arrays import Array, Arrays
 from numeric.checks import Check, within
-from numeric.compiler.functions import Array, Arrays
 from numeric.crosscheck.optimiser import maximise_q
 from numeric.crosscheck.reference import find_reference
 from numeric.formulas import Formulas

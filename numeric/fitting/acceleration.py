@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.fitting.diagnosis import evenly_spaced
 from numeric.fitting.passes import Passes
 from numeric.formulas import softmax

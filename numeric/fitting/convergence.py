@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf, isfinite
 
-from numeric.compiler.functions import Arrays
+from numeric.arrays import Arrays
 from numeric.fitting.acceleration import Accelerator
 from numeric.fitting.diagnosis import collapse, rounding, unresolved
 from numeric.fitting.passes import Passes, Step

@@ -6,8 +6,7 @@ import numpy as np
 
 from derive.em.model import bare_name
 from derive.wording import listed
-from numeric.compiler.blocks import dense
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays, dense
 from numeric.fitting.inputs import declared_set
 from numeric.fitting.passes import Passes
 from numeric.formulas import softmax

@@ -5,8 +5,7 @@ from math import inf
 import numpy as np
 
 from derive.em.model import bare_name
-from numeric.compiler.blocks import dense
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays, dense
 from numeric.fitting.passes import Passes
 
 GRID = 16  # places tried at once, before closing in on the best

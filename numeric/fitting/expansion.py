@@ -10,8 +10,8 @@ import numpy as np
 
 from derive.em.derivation import Update
 from derive.em.model import bare_name
+from numeric.arrays import Array, Arrays
 from numeric.compiler import tensors as t
-from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.program import Program
 from numeric.compiler.separation import Inseparable, Separator, split_known
 from numeric.compiler.tensors import Node, Tensor

@@ -11,8 +11,9 @@ import numpy as np
 from derive.em.model import Model, bare_name
 from derive.em.normalisation import check_normalised
 from derive.errors import InputError
+from numeric.arrays import dense
 from numeric.binding import numbers, unknown_name
-from numeric.compiler.blocks import dense, single_threaded_blas
+from numeric.compiler.blocks import single_threaded_blas
 from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.fitter import Fitter
 from numeric.fitting.inputs import checked_weights

@@ -9,7 +9,7 @@ import numpy as np
 
 from derive.em.model import bare_name
 from derive.errors import InputError
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.convergence import Climb, Run
 from numeric.fitting.diagnosis import redundancies

@@ -10,9 +10,9 @@ from derive.errors import InputError
 from derive.notation.printer import declaration_latex
 from derive.notation.syntax import Declaration
 from derive.notation.text import latex_to_unicode
+from numeric.arrays import Array, Arrays, dense
 from numeric.binding import numbers
-from numeric.compiler.blocks import dense, fold, row_blocks
-from numeric.compiler.functions import Array, Arrays
+from numeric.compiler.blocks import fold, row_blocks
 from numeric.compiler.tensors import WEIGHTS
 from numeric.maximising.domains import Region, Regions, region_of
 from numeric.maximising.guess import constrained

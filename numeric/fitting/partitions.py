@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from numeric.compiler.functions import Array
+from numeric.arrays import Array
 
 LLOYD_STEPS = 10
 

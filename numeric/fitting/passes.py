@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numeric.compiler.blocks import dense, fold, is_sparse, row_blocks
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays, dense, is_sparse
+from numeric.compiler.blocks import fold, row_blocks
 from numeric.compiler.separation import Inseparable, centre_of
 from numeric.compiler.tensors import RESPONSIBILITIES, WEIGHTS
 from numeric.fitting.expansion import Expansion

@@ -11,7 +11,7 @@ import numpy as np
 from derive.em.model import Model, bare_name
 from derive.errors import InputError
 from derive.wording import counted
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.fitting.inputs import checked_known
 from numeric.formulas import softmax
 from numeric.maximising.domains import EPSILON, regions_of

@@ -6,7 +6,7 @@ from itertools import islice
 from numbers import Integral
 
 from derive.errors import InputError
-from numeric.compiler.functions import Arrays
+from numeric.arrays import Arrays
 from numeric.fitting.convergence import Climb, Progress, Run
 from numeric.fitting.edges import with_better_edges
 from numeric.fitting.passes import Passes

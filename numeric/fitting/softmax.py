@@ -8,7 +8,7 @@ from math import factorial, log
 import numpy as np
 from numba import njit
 
-from numeric.compiler.functions import Array
+from numeric.arrays import Array
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # n · _LN2_HIGH is exact
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the lowest bits

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from derive.em.model import bare_name
-from numeric.compiler.blocks import dense
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays, dense
 from numeric.fitting.diagnosis import unresolved
 from numeric.fitting.partitions import LLOYD_STEPS, by_halving, k_means, ranked, standardised
 from numeric.fitting.passes import Passes

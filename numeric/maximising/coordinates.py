@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import Array, Arrays
 from numeric.compiler import tensors as t
-from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.gradients import pull_back
 from numeric.compiler.program import Program
 from numeric.compiler.tensors import Axis, Tensor

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from derive.notation.syntax import Declaration
-from numeric.compiler.functions import Array
+from numeric.arrays import Array
 from numeric.compiler.program import Program
 from numeric.problem import Problem
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from derive.em.model import bare_name
-from numeric.compiler.blocks import dense
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays, dense
 from numeric.compiler.tensors import WEIGHTS
 from numeric.maximising.coordinates import Constraints
 from numeric.maximising.domains import Region, Regions

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import Array, Arrays
 from numeric.compiler import tensors as t
-from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.gradients import pull_back, separate_axes
 from numeric.compiler.program import Program
 from numeric.compiler.tensors import Tensor

@@ -14,8 +14,9 @@ from derive.errors import TooMuchWork
 from derive.notation import syntax as s
 from derive.notation.trees import walk
 from derive.proof.verdicts import Verdict
+from numeric.arrays import Arrays
 from numeric.compiler import tensors as t
-from numeric.compiler.functions import NOT_SMOOTH, Arrays
+from numeric.compiler.functions import NOT_SMOOTH
 from numeric.compiler.precision import precisely
 from numeric.compiler.program import Program
 from numeric.compiler.tensors import Tensor, Unsupported

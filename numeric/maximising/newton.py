@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from derive.errors import InputError
+from numeric.arrays import Array, Arrays
 from numeric.compiler import tensors as t
-from numeric.compiler.functions import Array, Arrays
 from numeric.compiler.gradients import pull_back, separate_axes
 from numeric.compiler.program import Program
 from numeric.compiler.tensors import Axis, Tensor

@@ -6,8 +6,8 @@ Newton's method follows the maximum of Q with each |t| rounded off to √(t² + 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from numeric.arrays import Arrays
 from numeric.compiler import tensors as t
-from numeric.compiler.functions import Arrays
 from numeric.compiler.program import Program
 from numeric.compiler.tensors import Tensor
 from numeric.maximising.domains import Regions, contains

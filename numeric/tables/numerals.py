@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from numeric.rationals import Array
+from numeric.arrays import Array
 
 OTHER_MARK = {".": ",", ",": "."}
 MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "–", "—", ".", "?", "inf", "-inf"}

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from derive.errors import InputError
-from numeric.rationals import Array
+from numeric.arrays import Array
 from numeric.tables import records
 from numeric.tables.header import column, find_header, is_note, name_columns, numeric_places
 from numeric.tables.numerals import MISSING, OTHER_MARK, decimal_mark, read_numbers, with_points

@@ -9,7 +9,7 @@ import numpy as np
 
 from derive.em.model import Model, bare_name
 from derive.notation.syntax import ArgMax
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.formulas import Formulas
 from numeric.maximising.domains import region_of
 from numeric.problem import problem_for, row_symbols, take_rows, with_weights

@@ -9,7 +9,7 @@ import numpy as np
 
 from derive.em.model import Model, bare_name
 from derive.notation.syntax import ONE, ZERO, Declaration
-from numeric.compiler.functions import Arrays
+from numeric.arrays import Arrays
 from numeric.parametrisations import LOG, OF_DEFINITE, OF_POSITIVE, OF_PROBABILITY, SAME, TRANSPOSE, Form
 from numeric.problem import row_symbols
 from numeric.validation.cases import Case

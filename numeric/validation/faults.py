@@ -8,7 +8,7 @@ import numpy as np
 
 from derive.em.model import bare_name
 from derive.wording import counted
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.formulas import Formulas
 from numeric.validation.cases import Case
 

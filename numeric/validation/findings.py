@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from derive.errors import InputError
-from numeric.compiler.functions import Array
+from numeric.arrays import Array
 from numeric.parametrisations import Form
 from numeric.validation.readings import Reading, gap, gaps
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from derive.em.model import bare_name
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.validation import faults, smoothing
 from numeric.validation.cases import Case
 from numeric.validation.dialects import Function

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiler.functions import Array
+from numeric.arrays import Array
 from numeric.validation.cases import Case
 from numeric.validation.dialects import Function
 from numeric.validation.faults import likelihood_faults

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from derive.em.model import Model, bare_name
-from numeric.compiler.functions import Array
+from numeric.arrays import Array
 from numeric.formulas import Formulas
 from numeric.simulation import random_problem
 from numeric.validation.cases import Case

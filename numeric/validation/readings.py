@@ -10,7 +10,7 @@ import numpy as np
 
 from derive.em.model import bare_name
 from derive.notation.syntax import Declaration
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.parametrisations import SAME, Form
 from numeric.validation.cases import Case
 from numeric.validation.dialects import forms_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from derive.em.model import bare_name
 from derive.notation.syntax import ZERO
-from numeric.compiler.functions import Array, Arrays
+from numeric.arrays import Array, Arrays
 from numeric.validation.cases import Case
 from numeric.validation.findings import ROUNDING
 from numeric.validation.readings import gap

@@ -11,11 +11,11 @@ import numpy as np
 
 from derive.em.model import Model, bare_name, load_model
 from derive.errors import InputError
+from numeric.arrays import require_count
 from numeric.binding import numbers, unknown_name
 from numeric.formulas import Formulas
 from numeric.maximising.mstep import derived_updates
 from numeric.parametrisations import SAME, TRANSPOSE
-from numeric.rationals import require_count
 from numeric.validation.cases import Case
 from numeric.validation.dialects import Function
 from numeric.validation.findings import Finding, Outcome

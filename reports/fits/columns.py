@@ -7,8 +7,8 @@ from typing import Any
 
 from derive.em.model import Model, bare_name
 from derive.errors import InputError
+from numeric.arrays import Array
 from numeric.binding import Columns, abridged, assign_columns, bind, unknown_name
-from numeric.compiler.functions import Array
 from numeric.fitting.inputs import BadCell
 from numeric.problem import row_symbols
 from numeric.tables import Table

@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from derive.em.model import bare_name
-from numeric.compiler.blocks import dense
-from numeric.compiler.functions import Array
+from numeric.arrays import Array, dense
 from numeric.fitting import Fit
 from numeric.problem import take_rows
 

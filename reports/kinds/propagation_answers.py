@@ -10,9 +10,9 @@ import numpy as np
 
 from derive.wording import counted, listed
 from derive.writeup import Prose
+from numeric.arrays import Array
 from numeric.checks import Check, within
 from numeric.propagation import Convergence, Propagation, convergence, propagate_labels, transition_matrix
-from numeric.rationals import Array
 from reports.figures import convergence_plot, labelled_graph
 from reports.kinds.numerals import braced, decimal, literal, significant
 from reports.kinds.task import Answer

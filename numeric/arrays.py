@@ -1,4 +1,4 @@
-"""Arrays of floats or of exact rationals, so that one algorithm serves both."""
+"""Arrays: dense or sparse, and of floats or of exact rationals, so that one algorithm serves both."""
 
 from fractions import Fraction
 from typing import Any
@@ -9,7 +9,17 @@ from numpy.typing import ArrayLike, NDArray
 from derive.errors import InputError
 
 Array = NDArray[Any]
+Arrays = dict[str, Array]  # by bare name
 Real = float | Fraction
+
+
+def is_sparse(array: Any) -> bool:
+    return hasattr(array, "toarray")
+
+
+def dense(array: Any) -> Array:
+    """Rows of an array of any type, a memory map or a sparse matrix, as floats."""
+    return np.asarray(array.toarray() if is_sparse(array) else array, dtype=float)
 
 
 def rational(values: ArrayLike | Fraction) -> Array:
