@@ -39,8 +39,9 @@ def violation_at_landmarks(search: Search) -> Violation | None:
             with suppress(ArithmeticError, Infeasible, TooMuchWork):
                 start = Point(sampler.layout, World(sizes, Style.SIMPLE, seed), meter, {})
                 point = start.moved(_values(start, _PLAIN + named * (seed % 2), random))
-                meets_the_facts = not unmet(point, sampler.facts) and is_sound(point)
-                if meets_the_facts and (violation := search.violation_at(point)):
+                if unmet(point, sampler.facts) or not is_sound(point):
+                    continue
+                if violation := search.violation_at(point) or search.violation_far_out(point):
                     return violation
         if (spent := spent + meter.used) > _WORK:
             break

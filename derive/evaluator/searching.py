@@ -157,6 +157,13 @@ class Search:
         self.tied += Outcome.TIED in outcomes
         return None
 
+    def violation_far_out(self, point: Point) -> Violation | None:
+        """At terms of a sequence that are well past those that are usually tried."""
+        for instance in self.claim.far_instances(point.env):
+            if violation := self._try_instance(self.claim, point, instance, self.sampler)[1]:
+                return violation
+        return None
+
     def _allowance(self, point: Point) -> int:
         """The first point is tried at all values of the free indices unless that is a lot of work."""
         return INSTANCES_WORK * 10 if not self.held else INSTANCES_WORK if point.world.seed == 1 else 400

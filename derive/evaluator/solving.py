@@ -141,8 +141,11 @@ def _solve_for_one(
     point: Point, demand: Demand, entries: Sequence[Entry], earlier: set[Variable], random: Random
 ) -> Point | None:
     """Solve one instance for the entries of one variable that belong to it alone."""
-    for unknowns in _blocks(point, demand, entries, earlier, random):
+    blocks = _blocks(point, demand, entries, earlier, random)
+    for unknowns in blocks:
         if root := _linear_root(point, demand, unknowns):
+            if not any(root) and (other := _away_from_zero(point, demand, entries, blocks)):
+                return other
             solved = point.moved(dict(zip(unknowns, root, strict=True)))
             if solved.admits(unknowns) and demand[0].is_met(solved.env | demand[1]):
                 return solved
@@ -151,6 +154,17 @@ def _solve_for_one(
             if found := _solve(point, [demand], unknowns, start):
                 return found
     return None
+
+
+def _away_from_zero(
+    point: Point, demand: Demand, entries: Sequence[Entry], blocks: Sequence[Sequence[Entry]]
+) -> Point | None:
+    """Su = λu is met by u = 0, where nearly anything holds. Moving every symbol finds an eigenvector."""
+    own = dict.fromkeys(entry for block in blocks for entry in block) if demand[1] else entries
+    unknowns = [entry for entry in own if not _is_discrete(entry)]
+    if point.world.style is Style.EDGE or len(_by_variable(unknowns)) < 2:
+        return None
+    return _solve(point, [demand], unknowns, [point[entry] for entry in unknowns])
 
 
 def _linear_root(point: Point, demand: Demand, unknowns: Sequence[Entry]) -> list[Value] | None:

@@ -14,6 +14,7 @@ from derive.evaluator.calculus import ROUGH
 from derive.evaluator.closures import compare, pairs
 from derive.evaluator.compiler import Compiler, Trait
 from derive.evaluator.tables import ENDLESS, METER, Code, Env, Variable
+from derive.notation.shapes import common_shape
 from derive.notation.syntax import Relation, Size
 
 Instance = dict[str, int]  # a value for each free index
@@ -81,15 +82,17 @@ class Statement:
 
     def is_met_far_out(self, env: Env) -> bool:
         """Past the horizon too, where that can be worked out: a ≤ 1/n for all n rules out a = 1/10."""
-        endless = (
-            [] if self.ragged else [name for name, span in self.spans.items() if span(env).stop == ENDLESS]
-        )
-        for far in (40, 1001, 10**12) if endless else ():
-            with suppress(TooMuchWork):
-                scopes = (env | instance | dict.fromkeys(endless, far) for instance in self.scattered(env, 1))
-                if not all(self.is_met(scope) for scope in scopes if self.applies(scope)):
-                    return False
+        with suppress(TooMuchWork):
+            return all(self.is_met(env | instance) for instance in self.far_instances(env))
         return True
+
+    def far_instances(self, env: Env) -> Iterator[Instance]:
+        """With ever larger values for the indices that have no end."""
+        spans = {} if self.ragged else self.spans
+        endless = [name for name, span in spans.items() if span(env).stop == ENDLESS]
+        for far in (40, 1001, 10**12) if endless else ():
+            instances = (instance | dict.fromkeys(endless, far) for instance in self.scattered(env, 1))
+            yield from (instance for instance in instances if self.applies(env | instance))
 
     def _is_noise(self, env: Env, unequal: Sequence[tuple[Value, Value]]) -> bool:
         """e⁻²⁰⁰ is close to 0 too, but unlike an error of rounding it stays put when floats are disturbed."""
@@ -140,4 +143,5 @@ def _digits(number: int, ranges: Sequence[range]) -> Iterator[int]:
 
 @lru_cache(maxsize=1024)
 def fact_of(relation: Relation) -> Statement:
+    common_shape((relation.left, relation.right))  # no point meets a fact whose sides do not fit
     return Statement(relation)

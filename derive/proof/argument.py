@@ -110,9 +110,20 @@ class Argument:
     def second_opinion(self, theorem: Theorem, latex: str) -> Step:
         """An induction hypothesis may be hard to meet alone, and comes of itself with the problem's."""
         step = judge.confirm(theorem, latex=latex)
+        if step.theorem and theorem.side_conditions and not self.supposed:
+            return self.objection(theorem, latex) or step
         if step.theorem or not self.supposed:
             return step
         return judge.judge(theorem.claim, [*self.hypotheses, theorem], latex=latex)
+
+    def objection(self, theorem: Theorem, latex: str) -> Step | None:
+        """Side conditions may be ruled out by a hypothesis, or be an earlier step's and hide a failure."""
+        claim, given = theorem.claim, list(dict.fromkeys((*self.hypotheses, *theorem.hypotheses)))
+        if not satisfiable([*given, *theorem.side_conditions]):
+            reason = "no point was found at which the hypotheses hold and both sides are defined"
+            return Step(latex, Verdict.UNDECIDED, reason, claim=claim)
+        alone = judge.judge(claim, given, latex=latex, doubtful=True) if _borrows(theorem) else None
+        return alone if alone and alone.verdict == Verdict.REFUTED else None
 
     def prove(self, claim: Relation, facts: Sequence[Theorem]) -> Theorem | None:
         with suppress(TooMuchWork, ShapeError):
@@ -176,10 +187,14 @@ class Argument:
         step = self.judged(self.prove(line.claim, self.facts), line.claim, line.latex)
         if theorem := step.theorem:
             own = set(theorem.hypotheses) <= set(self.hypotheses)
-            defined = set(theorem.side_conditions) <= set(definedness(line.claim) or ())
-            if not (own and defined and self.consistent):
+            if not own or _borrows(theorem) or not self.consistent:
                 return Goal(line.latex, Verdict.UNDECIDED)
         return Goal(line.latex, step.verdict)
+
+
+def _borrows(theorem: Theorem) -> bool:
+    """Whether it has a side condition that its claim does not need in order to be defined."""
+    return not set(theorem.side_conditions) <= set(definedness(theorem.claim) or ())
 
 
 def _abstractly(claim: Relation, facts: Sequence[Theorem]) -> Theorem | None:

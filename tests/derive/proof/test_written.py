@@ -110,9 +110,19 @@ def test_only_a_derivative_can_be_set_to_zero():
 
 def test_a_goal_does_not_borrow_a_side_condition():
     context = "symbols = ['a \\in \\mathbb{R}']"
-    assert verdicts(short(r"a \ge 0", r"show = 'a = (\sqrt{a})^2 \ge 0'", context=context).goals) != [
-        "proved"
-    ]
+    proof = short(r"a \ge 0", r"show = 'a = (\sqrt{a})^2 \ge 0'", "show = '|a| = a'", context=context)
+    assert verdicts(proof.steps) == ["proved", "proved", "refuted"]
+    assert verdicts(proof.goals) == ["refuted"]
+
+
+def test_a_goal_that_the_hypotheses_leave_undefined_is_not_proved():
+    context = "symbols = ['a \\in \\mathbb{R}']\nassume = ['a = 0']"
+    assert verdicts(short(r"\frac{a}{a} = 1", context=context).goals) == ["undecided"]
+
+
+def test_a_claim_is_tried_far_along_a_sequence():
+    context = "indices = { t = '0..\\infty' }"
+    assert verdicts(short(r"t^2 \le 50 t", context=context).goals) == ["refuted"]
 
 
 @pytest.mark.parametrize(
