@@ -4,7 +4,7 @@ import json
 import os
 import signal
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,8 +16,11 @@ from derive.errors import InputError
 Files = Mapping[str, str | bytes]  # contents, by path from the output folder
 
 
-def write_files(folder: Path, files: Files) -> None:
-    """Write all the files or none: each is finished out of sight, and only then are all renamed."""
+def write_files(folder: Path, files: Files, aside: Iterable[tuple[Path, Path]] = ()) -> None:
+    """Write all the files or none: each is finished out of sight, and only then are all renamed.
+
+    `aside` pairs earlier files with new names, which they take at the same moment.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".derive-", dir=folder) as staging:
@@ -26,10 +29,10 @@ def write_files(folder: Path, files: Files) -> None:
                 if target.is_dir():
                     raise InputError(f"{target} is a folder, so no file can be written there. Move it.")
                 target.parent.mkdir(parents=True, exist_ok=True)
-                _write_through(draft, content.encode() if isinstance(content, str) else content)
+                _write_through(draft, _bytes(content))
             with _uninterrupted():
-                for draft, target in moves.items():
-                    draft.replace(target)
+                for source, target in (*aside, *moves.items()):
+                    source.replace(target)
     except OSError as error:
         raise InputError(
             f"{folder}: cannot write here: {error.strerror}.\nMake room, or choose another folder."
@@ -40,8 +43,20 @@ def write_file(path: Path, content: str | bytes) -> None:
     write_files(path.parent, {path.name: content})
 
 
+def holds(path: Path, content: str | bytes) -> bool:
+    """Whether writing the content there would change nothing."""
+    try:
+        return path.read_bytes() == _bytes(content)
+    except OSError:
+        return False
+
+
 def print_json(value: Mapping[str, object]) -> None:
     click.echo(json.dumps(value, indent=2))
+
+
+def _bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 def _write_through(path: Path, content: bytes) -> None:

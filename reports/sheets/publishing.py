@@ -1,14 +1,15 @@
 """From sheets to the files that hold them. Nothing is written unless everything is right."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import count, filterfalse
 from pathlib import Path
 from typing import Any
 
 from derive.errors import InputError
-from reports.output import write_files
+from reports.output import Files, holds, write_files
 from reports.render.html import HtmlWriter
 from reports.render.latex import FRAGMENT, PAGE, LatexWriter
 from reports.render.pdf import NoPdf, compile_pdf
@@ -56,7 +57,7 @@ class Edition:
 @dataclass(frozen=True)
 class Published:
     files: tuple[Path, ...]
-    notes: tuple[str, ...]  # why some PDF is missing
+    notes: tuple[str, ...]  # why some PDF is missing, and what became of an earlier one
 
 
 def faults(editions: Iterable[Edition]) -> list[str]:
@@ -104,9 +105,27 @@ def publish(editions: Sequence[Edition], folder: Path, style: Style) -> Publishe
     finally:
         pool.shutdown(cancel_futures=True)
     files |= {f"{name}.pdf": pdf for name, pdf in pdfs.items() if isinstance(pdf, bytes)}
-    write_files(folder, {**files, **figures})
+    outdated = _outdated_pdfs(folder, sources, {**files, **figures})
+    write_files(folder, {**files, **figures}, outdated.items())
     notes = dict.fromkeys(f"No PDF was made: {pdf}" for pdf in pdfs.values() if isinstance(pdf, NoPdf))
-    return Published(tuple(folder / name for name in sorted(files)), tuple(notes))
+    moved = (f"{old} shows an earlier version, and is now {new.name}." for old, new in outdated.items())
+    return Published(tuple(folder / name for name in sorted(files)), (*notes, *moved))
+
+
+def _outdated_pdfs(folder: Path, sources: Mapping[str, str], files: Files) -> dict[Path, Path]:
+    """An unused name for each earlier PDF whose sources change while it is not made again.
+
+    Left in place it would pass for the new sheet. It may be the only copy, so it is not deleted.
+    """
+    outdated = {}
+    for name, tex in sources.items():
+        pdf = folder / f"{name}.pdf"
+        inputs = (path for path in files if path == f"{name}.tex" or path in tex)
+        remains = pdf.name not in files and os.path.isfile(pdf)
+        if remains and not all(holds(folder / path, files[path]) for path in inputs):
+            names = (folder / f"{name}.outdated-{number}.pdf" for number in count(1))
+            outdated[pdf] = next(filterfalse(os.path.lexists, names))
+    return outdated
 
 
 def _require_distinct(pages: Sequence[Page]) -> None:

@@ -64,6 +64,24 @@ def test_without_tex_the_command_says_how_to_get_the_pdf(run, monkeypatch):
         assert sheet["pdf"] is None and title in Path(sheet["html"]).read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("options", [[], ["--no-pdf"], ["--fragment"]])
+def test_a_pdf_that_no_longer_matches_is_set_aside_and_never_lost(run, monkeypatch, options):
+    monkeypatch.setenv("PATH", "")
+
+    def pdfs_after(title):
+        write(title)
+        result = run("sheet", "hw.toml", *options)
+        return {name: content for name, content in files().items() if name.endswith(".pdf")}, result.stderr
+
+    pdfs_after("First")
+    Path("out/hw.pdf").write_text("1")
+    assert pdfs_after("First")[0] == {"hw.pdf": b"1"}
+    pdfs, said = pdfs_after("Second")
+    assert pdfs == {"hw.outdated-1.pdf": b"1"} and "hw.outdated-1.pdf" in said
+    Path("out/hw.pdf").write_text("2")
+    assert pdfs_after("Third")[0] == {"hw.outdated-1.pdf": b"1", "hw.outdated-2.pdf": b"2"}
+
+
 @pytest.mark.parametrize("title", [AWKWARD, "机器学习作业 Задание"])
 def test_text_comes_out_of_the_pdf_as_it_went_in(run, tex, title):
     write(title)
