@@ -1,5 +1,6 @@
 """The `derive` command. Each module of `reports.commands` is one subcommand."""
 
+import atexit
 import gc
 import os
 import pkgutil
@@ -82,3 +83,4 @@ def main() -> None:
       4  an internal error
     """
     gc.set_threshold(1_000_000)  # most of what is made lives on, so frequent collections only cost
+    atexit.register(gc.freeze)  # and the last collection would take a fifth of a short run
