@@ -15,10 +15,11 @@ from derive.evaluator.probing import holds
 from derive.notation.building import equation, symbol, total
 from derive.notation.context import Context
 from derive.notation.errors import NotationError, UndeclaredSymbol
-from derive.notation.reading import read_definition, read_side
+from derive.notation.reading import fits, read_definition, read_side
 from derive.notation.statements import Side
-from derive.notation.syntax import ONE, Declaration, Relation, Symbol
+from derive.notation.syntax import ONE, Declaration, Expr, Opaque, Relation, Shorthand, Symbol, Transpose
 from derive.notation.tokens import Token, texts, unwrap
+from derive.notation.trees import walk
 from derive.proof.judge import assume
 from derive.proof.verdicts import Step, Verdict
 
@@ -37,7 +38,7 @@ class Names:
     def __init__(self, context: Context, answers: Answers | None) -> None:
         self.context, self.answers = context, answers
         self._written: dict[Declaration, str] = {}  # the author's symbols, and how each was first written
-        self.guessed: set[Declaration] = set()  # what definitions use and the context lacks
+        self.unsure: dict[Declaration, str] = {}  # symbols that may mean something else, and why
         self._used: set[str] = set()  # the names that this part of the document has mentioned
 
     def start_a_part(self) -> None:
@@ -80,12 +81,7 @@ class Names:
 
     def redefine(self, link: Link, claim: Relation) -> Step | None:
         """A later part may give the author's own symbol a new meaning, before it has used the old one."""
-        if not link.first or claim.sign != "=" or not isinstance(claim.left, Symbol):
-            return None
-        old = claim.left.declaration
-        if old not in self._written:
-            return None
-        if old.name in self._used and not self._is_another_function(link, claim, old):
+        if not link.first or claim.sign != "=" or not self._may_take_the_letter(link, claim):
             return None
         try:
             found = _definition(link.left, link.right, self.context, link.lead, shadow=True)
@@ -93,13 +89,37 @@ class Names:
             return None
         return found and self._adopt(link, *found)
 
+    def _may_take_the_letter(self, link: Link, claim: Relation) -> bool:
+        if isinstance(claim.left, Transpose):
+            return "'" in link.left.latex and not fits(claim)  # μ′ is then a name, and no transpose
+        if isinstance(claim.left, Shorthand) and any(isinstance(it, Opaque) for it in walk(claim.left)):
+            return bool(self._own(link)) and bool(self._multipliers(claim.right))
+        old = claim.left.declaration if isinstance(claim.left, Symbol) else None
+        if old is None or old not in self._written:
+            return False
+        return old.name not in self._used or self._is_another_function(link, claim, old)
+
+    def _own(self, link: Link) -> list[Declaration]:
+        """The author's symbols with the letter of the left side, if that is a name."""
+        letters = texts(link.left.tokens[:1]) if _may_be_a_name(link.left) else []
+        return [declared for declared in self._written if [declared.name] == letters]
+
+    def _multipliers(self, side: Expr) -> frozenset[Declaration]:
+        found = self.answers.multipliers_in(equation(side)) if self.answers else frozenset()
+        return frozenset(declared for declared in found if _GREEK.fullmatch(declared.name))
+
+    def note_unread(self, link: Link) -> None:
+        """A line that could not be read may have given the author's symbol a new meaning."""
+        if link.first and link.sign.comparison == "=":
+            reason = f"line {link.line}, which was not read, may give it a new meaning"
+            self.unsure |= dict.fromkeys(self._own(link), reason)
+
     def _is_another_function(self, link: Link, claim: Relation, old: Declaration) -> bool:
         """L(π, λ) after L(θ) is a new function under an old letter. So is one announced as a Lagrangian."""
         now, before = (written.partition("(")[2] for written in (link.left.latex, self._written[old]))
         introduced = prose.introduces_a_lagrangian(link.lead) and not link.statement.arrow
-        gains_a_multiplier = "lagrang" in link.lead.lower() and bool(
-            self.answers and self.answers.multipliers_in(claim) - symbols_of(claim.left)
-        )
+        gained = self._multipliers(claim.right) - self._multipliers(claim.left)
+        gains_a_multiplier = bool(gained) and "lagrang" in link.lead.lower()
         return introduced or gains_a_multiplier or bool(now and before and now != before)
 
     def _adopt(self, link: Link, declared: Declaration, context: Context) -> Step | None:
@@ -118,7 +138,7 @@ class Names:
         step = assume(has_a_value, reason, context.assumptions, latex=link.latex)
         if step.verdict == Verdict.ASSUMED:
             self.context, self._written[declared] = extended, link.left.latex
-            self.guessed.update(guessed)
+            self.unsure |= dict.fromkeys(guessed, "it was guessed; add it to the context to decide")
         return replace(step, claim=claim)
 
     def _as_responsibility(self, link: Link, declared: Declaration) -> Declaration | None:

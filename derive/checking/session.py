@@ -12,7 +12,7 @@ from derive.checking.guesses import commutes_capitals, with_caution
 from derive.checking.latent import with_data_set
 from derive.checking.links import Link, links_of
 from derive.checking.loading import Setting
-from derive.checking.misreadings import misreading
+from derive.checking.misreadings import eigen_letters, misreading
 from derive.checking.naming import Names
 from derive.checking.prose import Mood
 from derive.checking.remarks import gives_a_size, is_a_case, mood_of, recalls
@@ -38,6 +38,7 @@ class Session:
         self.argument = Argument(self.context.assumptions, self.answers)
         self.chains: dict[int, Chain] = {}
         self.drawn: dict[Relation, int] = {}  # the equations that premises have given, with their lines
+        self.eigen = eigen_letters(document, self.context)
         self.part = 0
         self.steps: list[Step] = []
         self.asides: list[Aside] = []
@@ -84,7 +85,11 @@ class Session:
             found, cause = _unread(link, chain, error), error
         if isinstance(found, Aside) or not found.verdict.open or self.context.guessed:
             return found
-        return self.on_a_guess(link, chain, cause) or found
+        if step := self.on_a_guess(link, chain, cause):
+            return step
+        if cause:
+            self.names.note_unread(link)
+        return found
 
     def on_a_guess(self, link: Link, chain: Chain, cause: NotationError | None) -> Step | None:
         """The step, if it holds once what the context lacks is guessed. It is never refuted on a guess."""
@@ -190,7 +195,7 @@ class Session:
         if self.argument.follows_an_open_line(link) and not chain.subject:
             chain.open = True
         reason = excuses.doubt(self.argument, link, chain, outcome, self.context)
-        if reason := reason or misreading(link, outcome, self.names.guessed):
+        if reason := reason or misreading(link, outcome, self.names.unsure, self.eigen):
             return replace(outcome, step=excuses.undecided(outcome.step, reason))
         return replace(outcome, step=with_caution(outcome)) if self.context.guessed else outcome
 

@@ -14,7 +14,7 @@ from derive.evaluator.landmarks import violation_at_landmarks
 from derive.evaluator.sampling import Group, Sampler
 from derive.evaluator.searching import BASICS, EFFORTS, EXTRAS, HOPELESS, POINT_WORK, Search, effort_at
 from derive.evaluator.statements import fact_of
-from derive.notation.shapes import ShapeError
+from derive.notation.shapes import ShapeError, common_shape
 from derive.notation.syntax import BigOp, Integral, Limit, Opaque, Relation, Shorthand
 from derive.notation.trees import walk
 from derive.proof.verdicts import Counterexample
@@ -79,6 +79,7 @@ def _compile(facts: Sequence[Relation]) -> Group:
 
 def _probe(relation: Relation, facts: Sequence[Relation], shrink: bool) -> Finding:
     try:
+        common_shape((relation.left, relation.right))
         with precision():
             if relation.sign in ("approx", "propto"):
                 return Finding("untestable", "it does not say exactly what it claims")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, cast
 
 from derive.notation import syntax as s
 from derive.notation.errors import NotationError
-from derive.notation.forms import Written, is_one_name
+from derive.notation.forms import Written, is_index_letter, is_one_name
 from derive.notation.grammar.bounds import index_of, read_binding, read_bindings
 from derive.notation.grammar.conditions import read_clause, read_span
 from derive.notation.grammar.derivatives import read_variable
@@ -18,6 +18,7 @@ from derive.notation.tokens import (
     Cursor,
     Token,
     Tokens,
+    end_of_term,
     is_group,
     spell,
     split,
@@ -78,6 +79,8 @@ def _is_an_index_above(reader: Reader, token: Token) -> bool:
 
 def _named(reader: Reader, cursor: Cursor, operator: Operator, lower: Tokens, upper: Tokens) -> Expr:
     bindings, conditions = read_bindings(reader, lower, bool(upper), cursor)
+    if not upper and (partner := _partner(reader, cursor, lower)):
+        bindings.append(read_binding(reader, [partner]))
     if upper:
         last = reader.read(split(upper, "=")[-1], upper[-1].end)
         bindings = [binding._replace(last=last) for binding in bindings]
@@ -88,6 +91,20 @@ def _named(reader: Reader, cursor: Cursor, operator: Operator, lower: Tokens, up
     for index in reversed(indices):
         body, where = s.BigOp(operator, index, body, where), ()
     return body
+
+
+def _partner(reader: Reader, cursor: Cursor, lower: Tokens) -> Token | None:
+    """In its other reading, Σ_{i<j} runs over pairs."""
+    if len(lower) != 3 or lower[1].text not in ("<", ">", r"\le", r"\ne") or not is_index_letter(lower[2]):
+        return None
+    name, term = lower[2].text, cursor.tokens[cursor.position : end_of_term(cursor.tokens, cursor.position)]
+    is_free = name not in reader.bound and (reader.context.index(name) or not reader.knows(name))
+    readings = (f"{name} is free", f"the sum runs over {name} too")
+    return (
+        lower[2]
+        if is_free and name in texts(list(walk_tokens(term))) and reader.choose("pairs", *readings)
+        else None
+    )
 
 
 def _unnamed(
@@ -202,6 +219,17 @@ def _limit(reader: Reader, cursor: Cursor, operator: Token, lower: Tokens) -> Ex
         return s.Limit(index, read_body(reader, cursor, "lim", [index.name]))
 
 
+def _between(reader: Reader, operator: Token, lower: Tokens, upper: Tokens) -> s.Domain:
+    """The set of a variable that only its integral declares."""
+    low, high = (reader.read(limit, operator.end) for limit in (lower, upper))
+    ends = [end for end, endless in ((low, s.Neg(s.INFINITY)), (high, s.INFINITY)) if end != endless]
+    values = [end.value for end in ends if isinstance(end, s.Number)]
+    if len(values) < len(ends) or values != sorted(set(values)):
+        cause = "a variable that is not declared must run upwards between two figures."
+        raise NotationError(operator.start, cause, "Declare it, with its set.")
+    return s.Domain(low if low in ends else None, high if high in ends else None, low in ends, high in ends)
+
+
 def _integral(reader: Reader, cursor: Cursor, operator: Token, lower: Tokens, upper: Tokens) -> Expr:
     rest = cursor.rest()
     ends = [
@@ -212,7 +240,15 @@ def _integral(reader: Reader, cursor: Cursor, operator: Token, lower: Tokens, up
         raise NotationError(operator.start, "this integral names no variable.", r"End it with \,dx.")
     start = cursor.position = cursor.position + ends[nested] + 1
     Written.take(cursor)
-    variable = read_variable(reader, cursor.tokens[start : cursor.position], operator)
+    name, outer = cursor.tokens[start : cursor.position], reader.context
+    if upper and len(name) == 1 and not (reader.knows(name[0].text) or name[0].text in outer.by_letter):
+        local = s.Declaration(name[0].text, domain=_between(reader, operator, lower, upper))
+        reader.context = outer.declare(local)
+        try:
+            return s.Integral(local, reader.read(rest[: ends[nested]], operator.end))
+        finally:
+            reader.context = outer
+    variable = read_variable(reader, name, operator)
     if not isinstance(variable, s.Symbol) or variable.declaration.domain.integer or variable.indices:
         cause = "an integral must be over one real symbol, with no index."
         raise NotationError(operator.start, cause, "Declare such a symbol.")
