@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from derive.em import definitions
-from derive.em.model import Model, bare_name, symbols_in
+from derive.em.model import Model, bare_name
+from derive.em.occurrences import symbols_in
 from derive.notation import syntax as s
 from derive.notation.trees import free_indices, walk
 from numeric.compiler import tensors as t

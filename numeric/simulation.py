@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from derive.em.model import Model, bare_name, symbols_in
+from derive.em.model import Model, bare_name
+from derive.em.occurrences import symbols_in
 from derive.errors import InputError
 from derive.notation.syntax import Declaration
 from numeric.arrays import Array, Arrays, dense

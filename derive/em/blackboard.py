@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from derive.em import definitions
 from derive.em.indices import unshadowed
-from derive.em.lettering import Letters, unused_name
+from derive.em.lettering import letters_in_use, unused_name
 from derive.em.model import Model
 from derive.errors import InternalError
 from derive.notation import syntax as s
@@ -75,9 +75,7 @@ class Blackboard:
         return definitions.marked(node, self.model, self.model.marks[1])
 
     def _readable(self, node: N) -> N:
-        return unshadowed(
-            node, Letters.taken(self.context) | {each.name for each in self.context.declarations}
-        )
+        return unshadowed(node, letters_in_use(self.context))
 
 
 def stated(step: Step) -> Relation:

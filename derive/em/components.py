@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import sympy
 
 from derive.em.model import Model
+from derive.em.occurrences import symbols_in
 from derive.em.symbolic.bridge import Bridge, Term
 from derive.em.symbolic.writing import Writer
 from derive.em.wording import math, prose
@@ -16,7 +17,7 @@ from derive.notation.building import add, equation, log, multiply, subtract
 from derive.notation.printer import latex
 from derive.notation.shapes import shape_of
 from derive.notation.syntax import Declaration, Expr, Index, Relation, Symbol
-from derive.notation.trees import transform, walk
+from derive.notation.trees import transform
 from derive.proof.kernel import Search
 from derive.proof.kernel.expectations import Law, Moments, by_score, by_summing, independent, outer
 from derive.writeup import Prose
@@ -101,7 +102,7 @@ Guess = tuple[Symbol, Expr, Expr, Expr]  # θ, V, m and C, where x − m = V ∂
 
 
 def _symbols(law: Law) -> list[Symbol]:
-    return list(dict.fromkeys(part for part in walk(law.density) if isinstance(part, Symbol)))
+    return list(dict.fromkeys(symbols_in(law.density)))
 
 
 def _guesses(model: Model, law: Law) -> Iterator[Guess]:

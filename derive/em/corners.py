@@ -7,10 +7,9 @@ import sympy
 from derive.em import definitions
 from derive.em.elimination import within_bounds
 from derive.em.logarithms import spelled_out
-from derive.em.model import symbols_in
 from derive.em.objective import Objective
+from derive.em.occurrences import holds, symbols_in
 from derive.em.stationarity import Stationarity, grouped_terms
-from derive.em.symbolic.bridge import holds
 from derive.em.symbolic.calculus import relevant
 from derive.evaluator import probing
 from derive.notation import syntax as s

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import sympy
 
 from derive.em.objective import Objective
+from derive.em.occurrences import holds, is_instance
 from derive.em.stationarity import Group, cleared, size
-from derive.em.symbolic.bridge import Term, holds, is_instance
+from derive.em.symbolic.bridge import Term
 from derive.em.symbolic.solving import Solution, collected, solved
 from derive.em.symbolic.sums import Separator
 from derive.errors import TooMuchWork

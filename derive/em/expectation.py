@@ -5,8 +5,8 @@ from dataclasses import replace
 from derive.em import definitions, normalisation
 from derive.em.blackboard import Blackboard, stated
 from derive.em.lettering import unused_name
-from derive.em.model import symbols_in
 from derive.em.objective import Objective
+from derive.em.occurrences import symbols_in
 from derive.em.wording import declared, math, maths, prose, running
 from derive.notation import syntax as s
 from derive.notation.building import add, equation, log, multiply, symbol, total

@@ -26,11 +26,20 @@ NOTATION_KEYS = (
 _PROBABILITY = s.Domain(s.ZERO, s.ONE)
 
 
+def counting_letters(context: Context) -> set[str]:
+    """Those of the sizes and the indices."""
+    return {*context.sizes, *(index.name for index in context.indices)}
+
+
+def letters_in_use(context: Context) -> set[str]:
+    return counting_letters(context) | {each.name for each in context.declarations}
+
+
 def unused_name(names: Iterable[str], context: Context, arity: int | None = None) -> str:
     """The first name that no symbol has, or none with this many indices. Else the last, with primes."""
     taken = {each.name for each in context.declarations if arity in (None, len(each.indices))}
     if not arity:
-        taken |= Letters.taken(context)
+        taken |= counting_letters(context)
     *_, last = names = tuple(names)
     return next(name for name in chain(names, (last + "'" * n for n in count(1))) if name not in taken)
 
@@ -43,10 +52,6 @@ class Letters:
     sample: str
     component: str
     context: Context
-
-    @staticmethod
-    def taken(context: Context) -> set[str]:
-        return {*context.sizes, *(index.name for index in context.indices)}
 
     def indices(self, context: Context) -> tuple[Index, Index]:
         by_name = {index.name: index for index in context.indices}

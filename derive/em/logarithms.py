@@ -4,14 +4,14 @@ from typing import Any
 
 import sympy
 
-from derive.em.model import symbols_in
+from derive.em.occurrences import symbols_in
 from derive.em.symbolic.writing import Writer
 from derive.evaluator import probing
 from derive.notation import syntax as s
 from derive.notation.building import add, addends, factors, log, multiply, negate, subtract, total
 from derive.notation.shapes import SCALAR, shape_of
 from derive.notation.syntax import Expr
-from derive.notation.trees import N, transform, walk
+from derive.notation.trees import N, transform
 
 
 def spelled_out(node: N) -> N:
@@ -172,6 +172,6 @@ def with_inner_products(tree: Expr, unknowns: tuple[s.Declaration, ...]) -> Expr
         return s.Mul((s.Transpose(vectors[0]), vectors[1]))
 
     changed = transform(tree, joined)
-    uses = {(part.declaration, len(part.indices)) for part in walk(changed) if isinstance(part, s.Symbol)}
+    uses = {(part.declaration, len(part.indices)) for part in symbols_in(changed)}
     mixed = any(sum(declaration == each for declaration, _ in uses) > 1 for each in unknowns)
     return tree if mixed else changed

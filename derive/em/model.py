@@ -1,13 +1,14 @@
 """A mixture model, and the file that describes one."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from derive.em.lettering import NOTATION_KEYS, Letters, read_letters, rewritten, unused_name
+from derive.em.lettering import NOTATION_KEYS, Letters, counting_letters, read_letters, rewritten, unused_name
+from derive.em.occurrences import symbols_in
 from derive.errors import InputError
 from derive.notation import syntax as s
 from derive.notation.building import symbol
@@ -72,10 +73,6 @@ def bare_name(declaration: Declaration) -> str:
     """The name in data files and results: mu for μ_k, mu_0 for μ₀ and bar_x for x̄."""
     words = re.findall(r"[^\W_]+", declaration.name.replace("'", " prime"))
     return "_".join(word for word in words if word not in ("text", "mathrm", "operatorname"))
-
-
-def symbols_in(*nodes: s.Node) -> Iterator[s.Symbol]:
-    return (part for node in nodes for part in walk(node) if isinstance(part, s.Symbol))
 
 
 def bundled_models() -> dict[str, Path]:
@@ -181,7 +178,7 @@ class _Reader:
             first, second = (latex(symbol(each)) for each in (self.declared[name], declaration))
             cause = f"{first} and {second} would both be called `{name}`. {note}".strip()
             raise self.table.error(key, cause, "Give one of them another letter.")
-        if not declaration.indices and declaration.name in self.letters.taken(self.context):
+        if not declaration.indices and declaration.name in counting_letters(self.context):
             cause = f"{declaration.name} is already an index or a size."
             remedy = "Give it another letter, or set `sample`, `component` or `sizes` under [notation]."
             raise self.table.error(key, cause, remedy)

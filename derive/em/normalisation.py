@@ -9,6 +9,7 @@ from itertools import combinations, pairwise
 
 from derive.em import definitions
 from derive.em.model import Model
+from derive.em.occurrences import symbols_in
 from derive.errors import InputError
 from derive.evaluator.totals import Total, totals
 from derive.notation.syntax import ONE, Declaration, Expr, Relation, Symbol
@@ -37,7 +38,7 @@ def covariates(model: Model) -> tuple[Declaration, ...]:
 def _has_atom(model: Model, density: Expr) -> bool:
     """A hurdle model gives one value of a continuous observation a mass, which no integral sees."""
     tests = (part for part in walk(density) if isinstance(part, Relation) and part.sign in ("=", "!="))
-    tested = (part.declaration for test in tests for part in walk(test) if isinstance(part, Symbol))
+    tested = (part.declaration for part in symbols_in(*tests))
     return any(declared in model.data and not declared.domain.integer for declared in tested)
 
 
@@ -88,7 +89,7 @@ def _value(total: Total) -> float:
 
 def _readings(model: Model, density: Expr) -> Iterator[tuple[Sequence[Declaration], int | None]]:
     """Which data the density is of, the rest being covariates, and what total count is given."""
-    used = {part.declaration for part in walk(density) if isinstance(part, Symbol)}
+    used = {part.declaration for part in symbols_in(density)}
     data = [declared for declared in reversed(model.data) if declared in used] or list(model.data)
     subsets = (subset for size in range(1, len(data) + 1) for subset in combinations(data, size))
     for observed in subsets:

@@ -4,9 +4,10 @@ from typing import Any
 
 from derive.em import definitions
 from derive.em.indices import unshadowed
-from derive.em.lettering import Letters, unused_name
+from derive.em.lettering import letters_in_use, unused_name
 from derive.em.logarithms import expanded_log, spelled_out, with_inner_products
-from derive.em.model import Model, symbols_in
+from derive.em.model import Model
+from derive.em.occurrences import symbols_in
 from derive.em.symbolic.bridge import Bridge
 from derive.em.symbolic.writing import Writer
 from derive.errors import InputError, TooMuchWork
@@ -33,7 +34,7 @@ class Objective:
         )
         weights = (model.responsibility, self.share.declaration, self.mass.declaration)
         self.writer = Writer(Bridge(), weights, model.data, (*model.multipliers, *model.unknowns))
-        self.reserved = Letters.taken(model.context) | {each.name for each in model.context.declarations}
+        self.reserved = letters_in_use(model.context)
 
     def _labelled_shares(self) -> tuple[Symbol, Symbol]:
         model = self.model

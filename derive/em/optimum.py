@@ -15,8 +15,9 @@ from derive.algebra.suppositions import definedness
 from derive.em.blackboard import Blackboard, stated
 from derive.em.lettering import unused_name
 from derive.em.objective import Objective
+from derive.em.occurrences import holds, is_instance
 from derive.em.stationarity import Stationarity, grouped_terms
-from derive.em.symbolic.bridge import holds, is_instance
+from derive.em.symbolic.bridge import inverse
 from derive.em.symbolic.calculus import NotSmooth, gradient
 from derive.em.symbolic.sums import Separator
 from derive.em.updates import Block
@@ -179,8 +180,8 @@ class _Criteria:
         def cost(best: Expr) -> Expr:
             logarithm = log(s.Call("det", (unknown,)))
             if precision:
-                return subtract(s.Call("trace", (multiply(_inverse(best), unknown),)), logarithm)
-            return add(logarithm, s.Call("trace", (multiply(_inverse(unknown), best),)))
+                return subtract(s.Call("trace", (multiply(inverse(best), unknown),)), logarithm)
+            return add(logarithm, s.Call("trace", (multiply(inverse(unknown), best),)))
 
         indices = tuple(free_indices(unknown).values())
         best = Symbol(
@@ -278,7 +279,3 @@ def _are_met_inside(conditions: Sequence[Relation], unknown: Symbol) -> bool:
             if theorem is None or any(mentions(each, declared) for each in theorem.side_conditions):
                 return False
     return True
-
-
-def _inverse(matrix: Expr) -> Expr:
-    return s.Pow(matrix, s.Neg(s.ONE))

@@ -1,8 +1,9 @@
 """The sentence of reason that stands before each move of the M-step."""
 
 from derive.em.elimination import Move
+from derive.em.occurrences import holds
 from derive.em.stationarity import Stationarity
-from derive.em.symbolic.bridge import holds
+from derive.em.symbolic.bridge import inverse
 from derive.em.wording import math, maths
 from derive.notation import syntax as s
 from derive.notation.building import factors, multiply
@@ -34,7 +35,7 @@ def _matrix_rule(node: s.Node, unknown: Symbol) -> str:
                 return r"$\nabla_v \, v^\top A v = 2 A v$"
             if matrix == unknown:
                 return r"$\nabla_A \, v^\top A v = v v^\top$"
-            if matrix == s.Pow(unknown, s.Neg(s.ONE)):
+            if matrix == inverse(unknown):
                 return r"$\nabla_A \, v^\top A^{-1} v = -A^{-1} v v^\top A^{-1}$"
     return ""
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import sympy
 
 from derive.em.objective import Objective
-from derive.em.symbolic.bridge import Term, holds, scaled
+from derive.em.occurrences import holds
+from derive.em.symbolic.bridge import Term, scaled
 from derive.em.symbolic.calculus import gradient, relevant
 from derive.em.symbolic.solving import common_factor, is_transcendental, sandwich
 from derive.em.symbolic.sums import Separator, multiplied_out

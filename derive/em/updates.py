@@ -8,8 +8,8 @@ from derive.em.derivation import Update
 from derive.em.elimination import Elimination, Move, blocks
 from derive.em.model import Model, bare_name
 from derive.em.objective import Objective
+from derive.em.occurrences import holds
 from derive.em.stationarity import Stationarity, stationarity
-from derive.em.symbolic.bridge import holds
 from derive.em.symbolic.calculus import NotSmooth, relevant
 from derive.errors import TooMuchWork
 from derive.notation import syntax as s

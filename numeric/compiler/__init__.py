@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from derive.em.occurrences import symbols_in
 from derive.notation.shapes import shape_of
 from derive.notation.syntax import Expr, Symbol
 from derive.notation.trees import free_indices, walk
@@ -32,5 +33,5 @@ def evaluate(expr: Expr, values: Mapping[str, Any], sizes: Mapping[str, int] | N
 
 
 def _declarations(expr: Expr) -> list[Any]:
-    declared = [node.declaration for node in walk(expr) if isinstance(node, Symbol)]
+    declared = [part.declaration for part in symbols_in(expr)]
     return declared + [inner for one in declared if one.definition for inner in _declarations(one.definition)]

@@ -7,7 +7,8 @@ from itertools import permutations
 
 import numpy as np
 
-from derive.em.model import Model, bare_name, symbols_in
+from derive.em.model import Model, bare_name
+from derive.em.occurrences import symbols_in
 from derive.notation.syntax import Declaration
 from numeric.arrays import Array
 from numeric.crosscheck.families import FAMILIES, Family

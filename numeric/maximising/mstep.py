@@ -10,9 +10,9 @@ import numpy as np
 
 from derive.em.derivation import Update
 from derive.em.model import Model, bare_name
+from derive.em.occurrences import symbols_in
 from derive.errors import TooMuchWork
 from derive.notation import syntax as s
-from derive.notation.trees import walk
 from derive.proof.verdicts import Verdict
 from numeric.arrays import Arrays
 from numeric.compiler import tensors as t
@@ -43,7 +43,7 @@ def derived_updates(model: Model, fixed: frozenset[str] = frozenset()) -> tuple[
         kept = [
             (constraint, multiplier)
             for constraint, multiplier in zip(model.constraints, model.multipliers[1:], strict=True)
-            if any(isinstance(node, s.Symbol) and node.declaration in unknown for node in walk(constraint))
+            if any(part.declaration in unknown for part in symbols_in(constraint))
         ]
         model = replace(
             model,

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import sympy
 
+from derive.em.occurrences import holds, symbols_in
 from derive.notation import syntax as s
 from derive.notation.building import multiply
 from derive.notation.shapes import SCALAR, Shape, length, shape_of
@@ -26,25 +27,13 @@ FUNCTIONS: Mapping[s.Function, Any] = {
 CONSTANTS = {s.E: sympy.E, s.PI: sympy.pi, s.INFINITY: sympy.oo}
 
 
-def holds(node: s.Node, unknown: Symbol) -> bool:
-    """Whether the unknown may occur in the node. μ₁ is not μ₂, but μ_l may be μ_k."""
-    return any(is_instance(part, unknown) for part in walk(node))
+def inverse(matrix: Expr) -> Expr:
+    return s.Pow(matrix, s.Neg(s.ONE))
 
 
 def scaled(term: Term, number: Term) -> Term:
     """Term by term, which SymPy does by itself only for scalars."""
     return sympy.Add(*(number * part for part in sympy.Add.make_args(term)))
-
-
-def is_instance(node: s.Node, unknown: Symbol) -> bool:
-    return (
-        isinstance(node, Symbol)
-        and node.declaration == unknown.declaration
-        and not any(
-            isinstance(a, s.Number) and isinstance(b, s.Number) and a != b
-            for a, b in zip(node.indices, unknown.indices, strict=False)
-        )
-    )
 
 
 class Bridge:
@@ -110,8 +99,7 @@ class Bridge:
         return {name for atom in term.free_symbols for name in free_indices(self.trees[atom])}
 
     def declarations(self, term: Term) -> set[Declaration]:
-        parts = (part for atom in term.free_symbols for part in walk(self.trees[atom]))
-        return {part.declaration for part in parts if isinstance(part, Symbol)}
+        return {part.declaration for atom in term.free_symbols for part in symbols_in(self.trees[atom])}
 
     def matrix(self, factor: Term) -> Expr:
         """The tree of one vector or matrix, or of a power of one."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import sympy
 
-from derive.em.symbolic.bridge import Bridge, Term, holds, is_instance
+from derive.em.occurrences import holds, is_instance, symbols_in
+from derive.em.symbolic.bridge import Bridge, Term, inverse
 from derive.em.symbolic.writing import Writer
 from derive.notation import syntax as s
 from derive.notation.building import add, addends, equation, log, multiply, negate, total
@@ -37,7 +38,7 @@ def relevant(tree: Expr, unknown: Symbol) -> Expr:
 def _relevant_sum(tree: s.BigOp, terms: tuple[Expr, ...], unknown: Symbol) -> Expr:
     index, single, kept = tree.index, [], []
     for term in terms:
-        uses = [part for part in walk(term) if isinstance(part, Symbol) and is_instance(part, unknown)]
+        uses = [part for part in symbols_in(term) if is_instance(part, unknown)]
         wanted = [
             want
             for n, want in enumerate(unknown.indices)
@@ -111,7 +112,7 @@ class _Differential:
             case s.BigOp("prod", index, body, conditions):
                 return self.bridge.atom(tree) * self.of_scalar(total(index, log(body), *conditions))
             case s.Call("det", (matrix,)):
-                return self.traced(matrix, multiply(tree, _inverse(matrix)))
+                return self.traced(matrix, multiply(tree, inverse(matrix)))
             case s.Call("trace", (matrix,)):
                 return self.traced(matrix, s.Identity(shape_of(matrix).axes[0]))
             case s.Call("norm", (vector,)):
@@ -161,7 +162,3 @@ class _Differential:
 
 def _as_gamma(factorial: Term) -> Term:
     return sympy.gamma(factorial.args[0] + 1)
-
-
-def _inverse(matrix: Expr) -> Expr:
-    return s.Pow(matrix, s.Neg(s.ONE))

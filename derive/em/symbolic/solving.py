@@ -8,7 +8,7 @@ from itertools import product
 
 import sympy
 
-from derive.em.symbolic.bridge import Term, scaled
+from derive.em.symbolic.bridge import Term, inverse, scaled
 from derive.em.symbolic.sums import Separator
 from derive.em.symbolic.writing import Writer
 from derive.notation import syntax as s
@@ -272,9 +272,9 @@ def _matrix_solution(separator: Separator, groups: dict[Term, Term]) -> Solution
     if coefficient.is_commutative:
         value = write(right / _gathered(coefficient))
     else:
-        inverse = s.Pow(write(coefficient), s.Neg(s.ONE))
-        parts = (inverse if coefficient.is_Add else separator.writer.tidy(inverse), write(right))
+        inverted = inverse(write(coefficient))
+        parts = (inverted if coefficient.is_Add else separator.writer.tidy(inverted), write(right))
         value = multiply(*(parts if last else parts[::-1]))
     if inner.is_Symbol:
         return Solution(value)
-    return Solution(s.Pow(value, s.Neg(s.ONE)), (equation(write(inner), value),))
+    return Solution(inverse(value), (equation(write(inner), value),))

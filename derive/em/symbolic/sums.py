@@ -7,7 +7,8 @@ from math import prod
 
 import sympy
 
-from derive.em.symbolic.bridge import Bridge, Term, holds
+from derive.em.occurrences import holds
+from derive.em.symbolic.bridge import Bridge, Term
 from derive.em.symbolic.writing import Writer
 from derive.errors import TooMuchWork
 from derive.notation import syntax as s
