@@ -13,6 +13,7 @@ from derive.checking.result import Result
 from derive.errors import InputError
 from derive.notation.document import SUFFIXES
 from reports.cli import INTERNAL_ERROR, UNUSABLE_INPUT
+from reports.parallel import cores
 
 _WORST_FIRST = (INTERNAL_ERROR, UNUSABLE_INPUT, 1, 3, 0)
 
@@ -76,12 +77,11 @@ def documents_in(paths: Iterable[Path]) -> list[Path]:
 
 def check_all(job: Job, paths: Sequence[Path]) -> Iterator[Report]:
     """In the order given. The first file is checked here, so the other processes inherit what it loaded."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    here = len(paths) if cores == 1 or len(paths) < 3 else 1
+    here = len(paths) if cores() == 1 or len(paths) < 3 else 1
     yield from map(job, paths[:here])
     done = here
     while done < len(paths):
-        for report in _in_processes(job, paths[done:], cores):
+        for report in _in_processes(job, paths[done:], cores()):
             done += 1
             yield report
         if done < len(paths):  # A process died. Alone, the next file shows whether it was the cause.
@@ -92,11 +92,11 @@ def check_all(job: Job, paths: Sequence[Path]) -> Iterator[Report]:
             done += 1
 
 
-def _in_processes(job: Job, paths: Sequence[Path], cores: int) -> Iterator[Report]:
+def _in_processes(job: Job, paths: Sequence[Path], most: int) -> Iterator[Report]:
     """The reports, up to the first that is lost to a dead process."""
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-    workers = min(cores, len(paths))
+    workers = min(most, len(paths))
     pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
     try:
         yield from pool.map(job, paths)

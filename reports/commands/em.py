@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from reports.options import PATH
+
 if TYPE_CHECKING:
     from derive.em.derivation import Derivation
 
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     "-o",
     "--output",
     "folder",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="DIR",
     help="Write it here as a sheet, with numeric checks.",
 )

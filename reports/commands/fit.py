@@ -12,8 +12,7 @@ from typing import Any
 import click
 
 from derive.errors import InputError
-
-PATH = click.Path(path_type=Path)
+from reports.options import PATH, assignments
 
 
 @click.command("fit")
@@ -98,20 +97,6 @@ def _components(text: str | None) -> Sequence[int] | int | None:
     raise InputError(
         f"-k {text}: this is no number of components.\nWrite 3, a range such as 1-5, or a list such as 2,4,8."
     )
-
-
-def assignments(option: str, texts: Sequence[str]) -> dict[str, Any]:
-    """Options of the form NAME=JSON."""
-    values = {}
-    for text in texts:
-        name, _, value = text.partition("=")
-        try:
-            values[name.strip().lstrip("\\")] = json.loads(re.sub(r"(?<!\d)\.(?=\d)", "0.", value))
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"{option} {text}: the value is not JSON.\nWrite a=2, or for a list 'c=[1,2]'."
-            ) from None
-    return values
 
 
 def _read_start(path: Path) -> dict[str, Any]:

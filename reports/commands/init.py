@@ -4,10 +4,12 @@ from pathlib import Path
 
 import click
 
+from reports.options import PATH
+
 
 @click.command("init")
-@click.argument("document", type=click.Path(path_type=Path))
-@click.option("-o", "output", type=click.Path(path_type=Path), help="The file to write, or - to print it.")
+@click.argument("document", type=PATH)
+@click.option("-o", "output", type=PATH, help="The file to write, or - to print it.")
 @click.option("--force", is_flag=True, help="Replace that file if it exists.")
 @click.option("--json", "as_json", is_flag=True, help="Print the path and the text of the draft as JSON.")
 def command(document: Path, output: Path | None, force: bool, as_json: bool) -> None:

@@ -6,12 +6,13 @@ from pathlib import Path
 import click
 
 from derive.errors import InputError
+from reports.options import PATH
 
 STARTER = Path(__file__).parent.parent / "sheets" / "starter.toml"
 
 
 @click.command("new")
-@click.argument("path", metavar="[FILE]", type=click.Path(path_type=Path), default="homework.toml")
+@click.argument("path", metavar="[FILE]", type=PATH, default="homework.toml")
 def command(path: Path) -> None:
     """Start a sheet: a commented file that builds as it is.
 

@@ -5,17 +5,12 @@ from pathlib import Path
 
 import click
 
+from reports.options import PATH
+
 
 @click.command("prove")
 @click.argument("source", metavar="PROOF")
-@click.option(
-    "-o",
-    "--output",
-    "folder",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="Write it here as a sheet.",
-)
+@click.option("-o", "--output", "folder", type=PATH, metavar="DIR", help="Write it here as a sheet.")
 @click.option("--pdf/--no-pdf", default=True, help="With -o, run TeX if it is installed.")
 @click.option("--json", "as_json", is_flag=True, help="Print the assumptions, steps and goals as JSON.")
 def command(source: str, folder: Path | None, pdf: bool, as_json: bool) -> None:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from reports.options import PATH
+
 if TYPE_CHECKING:
     from reports.sheets.publishing import Edition
 
@@ -19,7 +21,7 @@ MOST_VARIANTS = 999
     "-o",
     "--output",
     "folder",
-    type=click.Path(path_type=Path),
+    type=PATH,
     default="out",
     show_default=True,
     metavar="DIR",
@@ -36,7 +38,7 @@ MOST_VARIANTS = 999
     "--template",
     "templates",
     multiple=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Your own .tex.j2 or .html.j2 template.",
 )

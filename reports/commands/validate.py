@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reports.commands.fit import assignments
+from reports.options import PATH, assignments
 
 if TYPE_CHECKING:
     from numeric.validation.validator import Validation
@@ -18,7 +18,7 @@ STYLES = {"agrees": "green", "convention": "yellow", "differs": "bold red", "fai
 
 @click.command("validate")
 @click.argument("model")
-@click.argument("code", metavar="CODE.py", type=click.Path(path_type=Path))
+@click.argument("code", metavar="CODE.py", type=PATH)
 @click.option(
     "--set", "constants", multiple=True, metavar="NAME=JSON", help="A constant, as the code has it."
 )

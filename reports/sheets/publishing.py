@@ -10,6 +10,7 @@ from typing import Any
 
 from derive.errors import InputError
 from reports.output import Files, holds, write_files
+from reports.parallel import cores
 from reports.render.html import HtmlWriter
 from reports.render.latex import FRAGMENT, PAGE, LatexWriter
 from reports.render.pdf import NoPdf, compile_pdf
@@ -95,7 +96,7 @@ def publish(editions: Sequence[Edition], folder: Path, style: Style) -> Publishe
         except NoPdf as reason:
             return reason
 
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(cores())
     try:
         pdfs = (
             dict(zip(sources, pool.map(compiled, sources), strict=True))
