@@ -6,7 +6,6 @@ import tempfile
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -16,17 +15,10 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neighbors import kneighbors_graph
 from sklearn.semi_supervised import LabelPropagation
 
-from benchmarks.measure import Row, seconds
+from benchmarks.measure import Row, once, seconds
 from numeric.arrays import Array
 from numeric.boosting import adaboost
 from numeric.propagation import propagate_labels
-
-
-def once(call: Callable[[], Any]) -> tuple[float, Any]:
-    """The time and the result of a call too slow to repeat."""
-    start = perf_counter()
-    result = call()
-    return perf_counter() - start, result
 
 
 def boosting(n: int, d: int, rounds: int, target: float) -> Row:

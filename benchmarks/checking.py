@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 import derive
-from benchmarks.measure import Row, seconds
+from benchmarks.measure import Row, once, seconds
 from derive.proof.verdicts import Verdict
 
 ROOT = Path(__file__).parents[1]
@@ -46,8 +46,7 @@ def _forget() -> None:
 def _timed(judge: Callable[[], bool], cold: bool) -> tuple[float, bool]:
     if cold:
         _forget()
-    answers: list[bool] = []
-    return seconds(lambda: answers.append(judge()), repeats=1), answers[0]
+    return once(judge)
 
 
 def _against_math_verify() -> Iterator[Row]:
@@ -63,10 +62,8 @@ def _against_math_verify() -> Iterator[Row]:
         left, right = (parse(f"${side}$") for side in step.split(" = "))
         return bool(verify(left, right))
 
-    for step in (
-        r"\sum_i 2 s = 2 \sum_i s",
-        r"\frac{s}{2} = \log(s^2 + 2)",
-    ):  # Both load their modules first.
+    # Both load their modules first.
+    for step in (r"\sum_i 2 s = 2 \sum_i s", r"\frac{s}{2} = \log(s^2 + 2)"):
         ours("scalar", step), theirs(step)
     steps = list(_equalities())
     for cold, workload in ((False, "each seen once"), (True, "all caches emptied before each")):

@@ -3,9 +3,8 @@
 import subprocess
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 
-from benchmarks.measure import Row, seconds
+from benchmarks.measure import Row
 from derive.em.model import bundled_models
 
 # Each side runs once in a fresh process, after its imports, so that no cache carries over.
@@ -36,21 +35,14 @@ assert all(roots)
 """
 
 
-def _run(*command: str) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
 def _timed(program: str, *arguments: str) -> tuple[float, int]:
-    time, count = _run(sys.executable, "-c", program, *arguments).split()
+    time, count = subprocess.check_output([sys.executable, "-c", program, *arguments], text=True).split()
     return float(time), int(count)
 
 
 def run() -> Iterable[Row]:
     ours, theirs = _timed(OURS, "bernoulli")[0], _timed(PLAIN_SYMPY)[0]
     yield Row("Bernoulli, all sizes, checked", ours, "sympy.solve, N = 20, K = D = 2", theirs, 10)
-    command = seconds(lambda: _run(str(Path(sys.executable).with_name("derive")), "em", "gaussian"))
-    start_up = seconds(lambda: _run(sys.executable, "-c", "import sympy"))
-    yield Row("derive em gaussian", command, "import sympy", start_up, 1 / 4)
     for name in bundled_models():
         time, steps = _timed(OURS, name)
         yield Row(name, time, note=f"{steps} steps")

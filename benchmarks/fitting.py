@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from time import perf_counter
 
 import numpy as np
 
-from benchmarks.measure import Row, seconds
+from benchmarks.measure import Row, once, seconds
 from numeric import Mixture
 from numeric.arrays import Array, Arrays
 
@@ -148,9 +147,8 @@ def tenfold(work: Workload, usual: float) -> Row:
     work.ours(X, start, 1)
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    note = f"{each / usual:.1f}× the time at a tenth of N; {peak:.0f} MB beyond the data" + " (missed)" * (
-        peak >= 100
-    )
+    note = f"{each / usual:.1f}× the time at a tenth of N; {peak:.0f} MB beyond the data"
+    note += " (missed)" * (peak >= 100)
     return Row(f"{work.label(10)}, a step", each, note=note)
 
 
@@ -164,9 +162,7 @@ def to_convergence() -> Iterator[Row]:
     ours, ours_unaided = seconds(partial(given.fit, X)), seconds(partial(own.fit, X))
     plain = Mixture("gaussian", start=start, iterations=3000).fit(X).history_
     steps = int(min(np.count_nonzero(plain < given.log_likelihood_ - 1e-3), 3000))
-    began = perf_counter()
-    reached = scikit_learn(X, start, steps)
-    theirs = perf_counter() - began
+    theirs, reached = once(partial(scikit_learn, X, start, steps))
     level = Mixture("gaussian", start=reached, iterations=0).fit(X).log_likelihood_
     note = f"{given.n_iter_} passes against {steps}, ending {given.log_likelihood_ - level:.0e} higher"
     yield Row("Slow mixing (10,000, 2, 3), to convergence", ours, "scikit-learn", theirs, 10, note)

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
 from time import perf_counter
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,13 @@ class Row:
     note: str = ""  # how far the results agree, or another figure
 
 
+def once(call: Callable[[], T]) -> tuple[float, T]:
+    """The wall time of one call, and its result."""
+    start = perf_counter()
+    result = call()
+    return perf_counter() - start, result
+
+
 def seconds(call: Callable[[], object], repeats: int = 3) -> float:
     """The median wall time of the call."""
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        call()
-        times.append(perf_counter() - start)
-    return median(times)
+    return median(once(call)[0] for _ in range(repeats))

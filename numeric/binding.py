@@ -1,7 +1,7 @@
 """Which columns of a table are which of a model's symbols."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -64,6 +64,12 @@ def unknown_name(name: str, kind: str, known: Sequence[str]) -> InputError:
         else f"There {'are: ' + abridged(known) if known else 'are none'}."
     )
     return InputError(f"`{name}` is not {kind}.\n{remedy}")
+
+
+def require_known(names: Iterable[Any], kind: str, known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown_name(str(name), kind, known)
 
 
 def numbers(value: Any, what: str) -> Any:
@@ -164,8 +170,7 @@ def _constants(model: Model, data: Mapping[str, Any], given: Mapping[str, Any]) 
         (counted | {name for part in (*ends, *model.densities) for name in sizes_in(part)}) - shown
     )
     names = [*map(bare_name, model.constants)]
-    if unknown := [name for name in given if name not in names + sizes]:
-        raise unknown_name(unknown[0], "a constant of this model", names + sizes)
+    require_known(given, "a constant of this model", names + sizes)
     values = {name: np.array(numbers(value, name), dtype=float) for name, value in given.items()}
     for symbol in model.data:  # x_i ∈ {1, …, L} with a parameter for each value: L is the largest that occurs
         for name in counted.intersection(sizes_in(symbol.domain.high) if symbol.domain.high else ()):

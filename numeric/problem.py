@@ -113,23 +113,12 @@ class Problem:
             for index, axis in zip(x.indices, x.declaration.axes, strict=False)
             if axis == k
         ]
-        named = [
-            node
-            for formula in formulas
-            for node in walk(formula)
-            if isinstance(node, s.Index) and node.range == k
-        ]
-        binders = [
-            node
-            for formula in formulas
-            for node in walk(formula)
-            if isinstance(node, s.BigOp) and node.index.range == k
-        ]
-        plain = all(isinstance(index, s.Index) for index in picked) and len(named) == len(picked) + len(
-            binders
-        )
+        nodes = [node for formula in formulas for node in walk(formula)]
+        named = sum(isinstance(node, s.Index) and node.range == k for node in nodes)
+        binders = sum(isinstance(node, s.BigOp) and node.index.range == k for node in nodes)
         return (
-            plain
+            all(isinstance(index, s.Index) for index in picked)
+            and named == len(picked) + binders
             and len(model.densities) == 1
             and not model.labels
             and all(k not in c.axes for c in model.constants)
@@ -161,9 +150,10 @@ def row_symbols(model: Model) -> tuple[s.Declaration, ...]:
     return (*model.data, model.labels.symbol) if model.labels else model.data
 
 
-def with_weights(model: Model, data: Mapping[str, Any], weights: Any = None) -> dict[str, Any]:
+def with_weights(model: Model, data: Mapping[str, Any]) -> dict[str, Any]:
+    """The data, in which each row counts once."""
     rows = data[bare_name(model.data[0])].shape[0]
-    return {**data, WEIGHTS: np.broadcast_to(1.0, rows) if weights is None else weights}
+    return {**data, WEIGHTS: np.broadcast_to(1.0, rows)}
 
 
 def take_rows(model: Model, known: Mapping[str, Any], rows: Any) -> dict[str, Any]:

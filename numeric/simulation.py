@@ -11,13 +11,13 @@ from derive.em.occurrences import symbols_in
 from derive.errors import InputError
 from derive.notation.syntax import Declaration
 from numeric.arrays import Array, Arrays, dense
-from numeric.binding import numbers, unknown_name
+from numeric.binding import numbers, require_known
 from numeric.compiler.sizes import read_sizes, sizes_in
 from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.inputs import checked_value
 from numeric.maximising.domains import Region, region_of, regions_of
 from numeric.maximising.guess import constrained
-from numeric.problem import Problem, problem_for, take_rows, with_weights
+from numeric.problem import Problem, problem_for, take_rows
 
 CANDIDATES = 24  # points from which each row is picked, in proportion to their density
 ATTEMPTS, REDRAWS = 300, 40  # for a support that depends on the parameters
@@ -61,8 +61,7 @@ def _sized(model: Model, given: Arrays, components: int, size: int) -> tuple[Pro
     counts = sizes_in(model.component.range)
     others = [name for name in names if name not in (*sizes_in(model.sample.range), *counts)]
     allowed = [*map(bare_name, model.constants), *others]
-    if unknown := [name for name in given if name not in allowed]:
-        raise unknown_name(unknown[0], "a constant of this model", allowed)
+    require_known(given, "a constant of this model", allowed)
     chosen = read_sizes(model.constants, given) | given
     sizes = {name: np.array(chosen.get(name, size + n), float) for n, name in enumerate(others)}
     components = model.fixed_components or int(chosen.get(counts[0], components))
@@ -96,12 +95,6 @@ def _rows(problem: Problem, known: Arrays, parameters: Arrays, rng: Generator) -
             return take_rows(model, known, picks + CANDIDATES * np.arange(rows))
         possible = possible.ravel()
     return None
-
-
-def random_parameters(model: Model, rng: Generator, data: Mapping[str, Any], components: int) -> Arrays:
-    """Parameters in their declared sets that meet the constraints, with unequal weights."""
-    problem = problem_for(model, data, model.fixed_components or components)
-    return _parameters(problem, with_weights(model, data), rng)
 
 
 def _sizes(declaration: Declaration) -> list[str]:

@@ -11,8 +11,8 @@ import numpy as np
 
 from derive.em.occurrences import symbols_in
 from derive.notation.shapes import shape_of
-from derive.notation.syntax import Expr, Symbol
-from derive.notation.trees import free_indices, walk
+from derive.notation.syntax import Expr
+from derive.notation.trees import free_indices
 from numeric.arrays import Array
 from numeric.compiler.lowering import Scope
 from numeric.compiler.program import Program

@@ -12,7 +12,7 @@ from derive.em.model import Model, bare_name
 from derive.em.normalisation import check_normalised
 from derive.errors import InputError
 from numeric.arrays import dense
-from numeric.binding import numbers, unknown_name
+from numeric.binding import numbers, require_known
 from numeric.compiler.blocks import single_threaded_blas
 from numeric.compiler.tensors import WEIGHTS
 from numeric.fitting.fitter import Fitter
@@ -43,8 +43,7 @@ def fit_mixture(
         raise InputError(f"The number of iterations must be a whole number from 0 on, not {iterations}.")
     _check_normalised(model)
     names = [*map(bare_name, model.unknowns)]
-    if unknown := [name for name in (*(start or {}), *fixed) if name not in names]:
-        raise unknown_name(str(unknown[0]), "a parameter of this model", names)
+    require_known((*(start or {}), *fixed), "a parameter of this model", names)
     known = with_weights(model, data)
     start = {name: dense(numbers(value, f"The start's {name}")) for name, value in (start or {}).items()}
     if weights is not None:

@@ -12,7 +12,7 @@ import numpy as np
 from derive.em.model import Model, bare_name, load_model
 from derive.errors import InputError
 from numeric.arrays import require_count
-from numeric.binding import numbers, unknown_name
+from numeric.binding import numbers, require_known
 from numeric.formulas import Formulas
 from numeric.maximising.mstep import derived_updates
 from numeric.parametrisations import SAME, TRANSPOSE
@@ -109,8 +109,7 @@ def _constants(
 ) -> dict[str, Any]:
     """Those given, or defined by the code. The others are drawn, which serves only if every function asks."""
     declared = [*map(bare_name, model.constants)]
-    if unknown := [name for name in given if name not in declared]:
-        raise unknown_name(unknown[0], "a constant of this model", declared)
+    require_known(given, "a constant of this model", declared)
     values = {name: names[name] for name in declared if isinstance(names.get(name), np.ndarray)} | dict(given)
     for name in declared:
         if name not in values and not all(function.asks_for([name]) for function in functions):

@@ -1,6 +1,5 @@
 """Reading the data of a problem, and the ranges within which it varies."""
 
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -35,9 +34,7 @@ def _is_vector(value: object) -> bool:
     return (
         isinstance(value, list)
         and bool(value)
-        and all(
-            type(entry) in (int, float) and abs(entry) < 1e300 and not math.isnan(entry) for entry in value
-        )
+        and all(type(entry) in (int, float) and abs(entry) < 1e300 for entry in value)
     )
 
 

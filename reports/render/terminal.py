@@ -37,9 +37,9 @@ class _Console(Console):
         raise BrokenPipeError
 
 
-def console(stderr: bool = False) -> Console:
+def console() -> Console:
     """Users' text is printed as it is: square brackets are no markup, and colons no emoji."""
-    return _Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    return _Console(markup=False, highlight=False, emoji=False)
 
 
 def print_writeup(title: str, sections: Sequence[Section], assumed: Sequence[str] = ()) -> None:
