@@ -26,6 +26,7 @@ class Scoreboard:
 
     def __init__(self, context: Context, answers: Answers | None) -> None:
         self.context, self.answers = context, answers
+        self.in_terms_of: dict[Declaration, frozenset[Declaration]] = {}  # for each update that was reached
         self.aims: list[Relation | Declaration] = [target.claim for target in context.goals]
         self.goals = [Goal(target.latex, Verdict.UNDECIDED, target.points) for target in context.goals]
         if answers and not self.aims:
@@ -47,6 +48,8 @@ class Scoreboard:
                 self._states(premise, aim, exactly=True) for premise in premises
             ):
                 self.goals[place] = replace(goal, verdict=verdict, line=line)
+                if isinstance(aim, Declaration) and verdict.holds and not self._is_responsibility(aim):
+                    self.in_terms_of[aim] = symbols_of(stated)
 
     def _states(self, stated: Relation, aim: Relation | Declaration, *, exactly: bool) -> bool:
         """Whether it is the goal or, if not `exactly`, an attempt at the goal."""
@@ -56,14 +59,24 @@ class Scoreboard:
         return any(self._matches(one, aim, exactly) for one in (stated, mirrored))
 
     def _gives(self, stated: Relation, parameter: Declaration) -> bool:
-        """A formula for every entry of the parameter, in which neither it nor a multiplier is left."""
+        """A formula for every entry of the parameter, in which neither it nor a multiplier is left.
+
+        An update that was given in terms of this one does not give this one in turn.
+        """
         named = named_by(stated.left)
         if not named or unmarked(named.declaration) != parameter or stated.sign != "=" or not self.answers:
             return False
         general = len({index for index in named.indices if isinstance(index, Index)}) == len(named.indices)
-        restricted = stated.where and parameter != self.answers.model.responsibility
-        unsolved = parameter in symbols_of(stated.right) or self.answers.multipliers_in(stated)
-        return general and not (restricted or unsolved or any(isinstance(n, s.ArgMax) for n in walk(stated)))
+        is_update, used = not self._is_responsibility(parameter), symbols_of(stated.right)
+        circular = is_update and any(parameter in self.in_terms_of.get(other, ()) for other in used)
+        unsolved = (
+            parameter in used or self.answers.multipliers_in(stated) or _loses_the_sign(stated.left, named)
+        )
+        named_only = any(isinstance(part, s.ArgMax) for part in walk(stated))
+        return general and not ((stated.where and is_update) or circular or unsolved or named_only)
+
+    def _is_responsibility(self, aim: Declaration) -> bool:
+        return self.answers is not None and aim == self.answers.model.responsibility
 
     def _matches(self, stated: Relation, goal: Relation, exactly: bool) -> bool:
         """The left side must be the goal's. The right may be in any form if the left is a plain symbol."""
@@ -79,6 +92,13 @@ class Scoreboard:
         if not named or named.declaration.definition or named.declaration in symbols_of(stated.right):
             return False
         return holds(equation(stated.right, goal.right), self.context.assumptions)
+
+
+def _loses_the_sign(side: Expr, named: Symbol) -> bool:
+    """σ² gives a positive σ, but μ² does not give μ."""
+    domain = named.declaration.domain
+    is_even = isinstance(side, s.Pow) and isinstance(side.exponent, s.Number) and side.exponent.value % 2 == 0
+    return is_even and domain.low != s.ZERO and not domain.positive_definite
 
 
 def _free_in_order(expr: Expr) -> list[Index]:

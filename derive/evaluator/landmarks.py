@@ -22,7 +22,8 @@ from derive.evaluator.worlds import Scale, size_sets
 from derive.notation.syntax import Number
 from derive.notation.trees import walk
 
-_PLAIN = (0, 0, 1, 1, -1, 2, mpq(1, 2))
+_PLAIN = (0, 0, 1, 1, -1, 2, mpq(1, 2), mpq(1, 4))
+_SCALES = (Scale.LEAST, *[Scale.SMALL] * 5, Scale.FAR)
 _POINTS = 300
 _WORK = 60_000
 
@@ -33,9 +34,8 @@ def violation_at_landmarks(search: Search) -> Violation | None:
         return None
     named, random, spent = _named_numbers(search), Random(0), 0
     for seed in range(_POINTS):
-        scale = Scale.SMALL if seed % 4 else Scale.LEAST
-        meter = Meter(_WORK // 10)
-        for sizes in size_sets(sampler.sizes, scale, seed % 16, sampler.size_facts)[:1]:
+        scale, meter = _SCALES[seed % len(_SCALES)], Meter(_WORK // 10)
+        for sizes in size_sets(sampler.sizes, scale, seed % 49, sampler.size_facts)[:1]:
             with suppress(ArithmeticError, Infeasible, TooMuchWork):
                 start = Point(sampler.layout, World(sizes, Style.SIMPLE, seed), meter, {})
                 point = start.moved(_values(start, _PLAIN + named * (seed % 2), random))
@@ -55,11 +55,19 @@ def _named_numbers(search: Search) -> tuple[Value, ...]:
 
 
 def _values(point: Point, landmarks: Sequence[Value], random: Random) -> dict[Entry, Value]:
-    """A landmark for each entry that may be chosen freely and has one in its declared set."""
-    values = {}
+    """A landmark for each entry that may be chosen freely and has one in its declared set.
+
+    For a positive definite matrix, that is the identity.
+    """
+    values: dict[Entry, Value] = {}
     for variable in point.layout.variables:
         declared, table = variable.declaration, point.env[variable]
-        if declared.definition is None and not (variable.endless or declared.domain.positive_definite):
+        if declared.definition is not None or variable.endless:
+            continue
+        if declared.domain.positive_definite:
+            identity = {(variable, place): int(place[-1] == place[-2]) for place in table.places()}
+            values |= random.choice((identity, {}))
+        else:
             for place in table.places():
                 if admitted := list(filter(table.interval(place).admits, landmarks)):
                     values[variable, place] = random.choice(admitted)

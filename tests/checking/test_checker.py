@@ -55,6 +55,19 @@ def test_a_model_sets_its_own_goals(setting, latex, score):
 
 
 @pytest.mark.parametrize(
+    ("model", "latex", "score"),
+    [
+        ("gaussian-diagonal", r"\mu_{kj}^2 = \left(\frac{\sum_i r_{ik} x_{ij}}{N_k}\right)^2", 0),
+        ("gaussian-univariate", r"\sigma_k^2 = \frac{1}{N_k} \sum_i r_{ik} (x_i - \mu_k)^2", 1),
+        ("gamma", r"b_k = a_k N_k / \sum_i r_{ik} x_i \\ a_k = \frac{b_k}{N_k} \sum_i r_{ik} x_i", 1),
+    ],
+)
+def test_an_update_scores_only_if_it_determines_its_parameter(setting, model, latex, score):
+    result = derive.check(latex, setting(model))
+    assert (result.score, result.status) == (score, 0)
+
+
+@pytest.mark.parametrize(
     "latex",
     [
         r"\sum_{k=1}^K \pi_k = 1",
