@@ -55,7 +55,7 @@ class Latent:
     jointly: bool = False  # a bare z is all the z_i at once
     complete: bool = False  # the data set D includes the z_i
     in_turn: bool = False  # under a sum over k, z_i stands for z_i = k
-    loosely_at: str = ""  # if set, a function of one component's parameters is its density at this point
+    loosely: bool = False  # f with one component's parameters is its density
 
     @lazy
     def _of_one_point(self) -> Any:
@@ -104,7 +104,7 @@ class Latent:
     def __call__(self, application: Application) -> Expr | None:
         if application.name == "E":
             return self._expectation(application)
-        if self.loosely_at and (own := self._density(application)):
+        if self.loosely and (own := self._density(application)):
             return own
         if self.model.labels and any(map(self._is_all_data, application.of)):
             return None
@@ -129,7 +129,7 @@ class Latent:
         return s.BigOp("prod", self.model.sample, meaning) if meaning and of_all else meaning
 
     def _density(self, application: Application) -> Expr | None:
-        """N(μ_k, σ_k²) or f_(μ_k, Σ_k)(x_i), with the model's parameters in their order."""
+        """f_(μ_k, σ_k²)(x_i), with the model's parameters in their order."""
         arguments = application.subscripts + application.of + application.given
         points = [one for one in arguments if self._data_name(one)]
         written = ", ".join(one.latex for one in arguments if one not in points)
@@ -139,11 +139,11 @@ class Latent:
         names = [declared.name for declared in self.model.parameters]
         if len(each) != len(names) or [one["name"] for one in found] != names or len(places) > 1:
             return None
-        if len(points) > 1 or application.name not in ("f", r"\mathcal{N}"):
+        if len(points) != 1 or application.name != "f":
             return None
         (name, mark), i, k = places.pop(), self.model.sample, self.model.component
-        point = points[0].indices[0] if points and points[0].indices else Index(self.loosely_at, i.range)
-        value = substitute(density(self.model), {i.name: point, k.name: Index(name, k.range)})
+        at = {i.name: next(iter(points[0].indices), i), k.name: Index(name, k.range)}
+        value = substitute(density(self.model), at)
         return marked(value, self.model, mark)
 
     def _spelt_out(self, arguments: Sequence[Argument]) -> list[Argument]:
@@ -226,6 +226,8 @@ class Latent:
 
     def _expectation(self, application: Application) -> Expr | None:
         value = application.of[0].expr if len(application.of) == 1 and not application.of[0].value else None
+        if isinstance(value, Symbol) and value.declaration == self.component and not self.widely:
+            return None if self.model.labels else Symbol(self.model.responsibility, value.indices)  # one-hot
         if value is None or self.component not in symbols_of(value) or self.model.labels:
             return None
         under_prior = self.widely and not (application.given or application.subscripts)

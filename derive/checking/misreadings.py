@@ -11,7 +11,7 @@ from derive.evaluator.probing import holds
 from derive.notation.context import Context
 from derive.notation.document import Document
 from derive.notation.reading import fits
-from derive.notation.syntax import Declaration, Derivative, Transpose
+from derive.notation.syntax import Block, Declaration, Derivative, Symbol, Transpose
 
 _RUNS_INTO_AN_EQUATION = re.compile(r"[^\s&\\+-] *\n\s*\\?[A-Za-z]+(?:[_^](?:\w|\{[^{}]*\}))* *$")
 _EIGEN_BEFORE = re.compile(r"eigen-?(?:value|vector)s?\s*$", re.IGNORECASE)
@@ -43,6 +43,8 @@ def misreading(
     is_a_fact = fits(claim) and symbols_of(claim.left) != symbols_of(claim.right)
     if is_a_fact and eigen & symbols_of(claim) and not (outcome.ground.premises or derivatives_in(claim)):
         return "it may rest on what the words say of eigenvectors, which the context does not assume"
+    if isinstance(claim.right, Block) and not symbols_of(claim.right) and isinstance(claim.left, Symbol):
+        return "it gives figures, which the context does not" * (claim.left.declaration.definition is None)
     if link.compares_extremes:
         return "the objectives differ, but their extremes may not"
     if _is_a_row_gradient(link, outcome):

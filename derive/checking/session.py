@@ -222,7 +222,7 @@ def _unread(link: Link, chain: Chain, error: NotationError) -> Step | Aside:
         and error.name in (r"\theta", r"\Theta")
     ):
         return link.aside("names a maximiser")
-    if "limit" in error.cause:
+    if "limit of" in error.cause or "limit on" in error.cause:
         return Step("", Verdict.UNDECIDED, error.cause)
     if error.offset < link.passage.base:
         return Step(

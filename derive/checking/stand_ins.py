@@ -20,7 +20,7 @@ from derive.notation.syntax import Declaration, Index, Range, Size
 
 _MOST_GUESSES = 6
 _HAS_ARRAYS = re.compile(r"\^\{?-?(?:T|\\top)|'|\\(?:lVert|langle|tr|det|diag)")
-_DENSITY = re.compile(r"f_|N\}?\(")
+_DENSITY = re.compile(r"f_|N\}?\(|\\mathrm\{[A-Z]\w+\}\(")
 _NEVER_GUESSED = (r"\theta", r"\Theta", "z", "Z", "E", "p", "P", "q", "f", "g", "h")
 
 Guess = tuple[Context, str]  # the context with it, and the guess in words
@@ -29,21 +29,31 @@ Guess = tuple[Context, str]  # the context with it, and the guess in words
 def stand_ins(link: Link, context: Context, cause: NotationError | None) -> Iterator[Guess]:
     """Contexts in which to try again a step that was undecided, or unread for that cause."""
     latent = context.interpret if isinstance(context.interpret, Latent) else None
-    said: list[str] = []
     if latent and _DENSITY.search(link.latex):
-        named = re.search(
-            rf"[xX]_([a-z])|_\{{([a-z]),? ?{re.escape(latent.model.component.name)}\}}", link.latex
-        )
-        point = (named[1] or named[2]) if named else latent.model.sample.name
-        context = replace(context, interpret=replace(latent, loosely_at=point))
-        said = ["a function of one component's parameters is its density"] * (cause is None)
+        context, words = _with_loose_densities(link, context, latent)
+        try:
+            link.readings(context)
+        except NotationError as error:
+            cause = error
+        else:
+            yield context, words
+            return
     if not isinstance(cause, UndeclaredSymbol):
-        yield from ((context, words) for words in said)
-    elif cause.symbol in (*OBJECTIVES, "E") and link.differentiates:
+        return
+    if cause.symbol in (*OBJECTIVES, "E") and link.differentiates:
         for name, meaning in _objectives(latent.model) if latent else ():
             yield context.declare(Declaration(cause.symbol, definition=meaning)), f"{cause.symbol} is {name}"
     elif guess := _all_declared(link, context, cause):
         yield guess
+
+
+def _with_loose_densities(link: Link, context: Context, latent: Latent) -> Guess:
+    """N(μ_k, Σ_k) is at the point that the step speaks of, and f_(μ_k, Σ_k) is the model's density."""
+    model = latent.model
+    named = re.search(rf"[xX]_([a-z])|_\{{([a-z]),? ?{re.escape(model.component.name)}\}}", link.latex)
+    point = f"{model.data[0].name}_{{{(named[1] or named[2]) if named else model.sample.name}}}"
+    loose = replace(context, point=point, interpret=replace(latent, loosely=True))
+    return loose, "a function of one component's parameters is its density at the point"
 
 
 def _objectives(model: Model) -> Iterator[tuple[str, s.Expr]]:
@@ -83,6 +93,8 @@ def _size(link: Link, context: Context, cause: UndeclaredSymbol) -> Guess | None
     index = context.index(limits[1]) if limits else None
     if not index or index.range.first != s.ONE or not isinstance(size := index.range.last, Size):
         return None
+    if re.search(rf"(?<!mathcal\{{){re.escape(size.name)}(?![_(])", link.latex):
+        return None  # the step tells the two apart
     return replace(
         context, aliases=(*context.aliases, (cause.symbol, size))
     ), f"{cause.symbol} is {size.name}"
@@ -109,9 +121,14 @@ def _by_use(link: Link, context: Context, cause: UndeclaredSymbol) -> Guess | No
         return None
     if re.search(re.escape(cause.symbol) + r"[(\[]", link.latex):
         return None  # it may be a function
+    is_the_variable = re.search(rf"(?:\\nabla_\{{?|\}}\{{\\partial ?){re.escape(cause.symbol)}", link.latex)
+    if link.differentiates and not is_the_variable and cause.symbol not in link.right.latex:
+        return None  # it may depend on the variable
     axis = next((known.shape[0] for known in context.declarations if known.shape), Range(s.ONE, Size("D_0")))
     rank = (
-        2 if name.lstrip("\\")[0].isupper() else int(len(name) == 1 and bool(_HAS_ARRAYS.search(link.latex)))
+        2
+        if name.lstrip("\\")[0].isupper()
+        else int(len(name) == 1 and len(cause.indices) < 2 and bool(_HAS_ARRAYS.search(link.latex)))
     )
     indices = tuple(context.index(it) or Index(it, Range(s.ONE, Size(f"N_{it}"))) for it in cause.indices)
     kind = ("a real number", "a vector", "a square matrix")[rank]

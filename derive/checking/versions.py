@@ -14,7 +14,9 @@ from derive.em.definitions import joint, marginal, marked
 from derive.evaluator.probing import holds
 from derive.notation.building import equation, multiply, symbol
 from derive.notation.context import Context
-from derive.notation.syntax import BigOp, Declaration, Div, Relation
+from derive.notation.reading import fits
+from derive.notation.shapes import shape_of
+from derive.notation.syntax import ZERO, BigOp, Declaration, Div, Mul, Relation, Transpose
 from derive.notation.trees import free_indices, substitute, transform
 
 
@@ -39,6 +41,7 @@ def versions_of(link: Link, chain: Chain, argument: Argument, context: Context) 
             exact = loose.to_the_digits_shown(claim)
         elif claim.sign == "propto":
             exact = loose.proportional(claim, chain.head, parameters_of(claim, argument, context))
+            exact = [*_parallel(claim), *exact]
         elif claim.sign == "=" and reading.up_to_constant:
             exact = [loose.up_to_a_constant(claim, parameters_of(claim, argument, context))]
         else:
@@ -57,6 +60,15 @@ def versions_of(link: Link, chain: Chain, argument: Argument, context: Context) 
             if one not in versions and one.written.sign == "="
         ]
     return versions
+
+
+def _parallel(claim: Relation) -> list[tuple[Relation, str]]:
+    """Two columns u and v are proportional if u vᵀ = v uᵀ."""
+    u, v = claim.left, claim.right
+    if not fits(claim) or ZERO in (u, v) or not (shape := shape_of(u)).rows or shape.columns:
+        return []
+    products = Mul((u, Transpose(v))), Mul((v, Transpose(u)))
+    return [(Relation("=", *products, claim.where), "proportional from entry to entry")]
 
 
 def _by_bayes(claim: Relation, answers: Answers) -> Relation:

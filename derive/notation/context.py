@@ -44,6 +44,7 @@ class Context:
     interpret: Callable[[Application], Expr | None] | None = field(default=None, compare=False)
     guessed: bool = False  # drafted from a document, so that nobody has vouched for its sets
     aliases: tuple[tuple[str, Size], ...] = ()  # other letters for sizes
+    point: str = ""  # the variable, in LaTeX, of a density that leaves its own off
 
     def index(self, name: str) -> Index | None:
         return self._indices.get(name)

@@ -114,7 +114,7 @@ DECORATIONS = commands(
     mathrel mathbin mathord smash mathclap mathllap mathrlap lefteqn shoveleft shoveright cancel bcancel
     xcancel substack symbf mathbfit overrightarrow"""
 )
-UPRIGHT = commands("mathrm operatorname mathsf mathtt")
+UPRIGHT = commands("mathrm operatorname operatornamewithlimits mathsf mathtt")
 TEXT = commands("text textrm textnormal textit textbf textsf texttt textup mbox hbox emph")
 ROW_ENVIRONMENTS = words(
     "aligned alignedat split gathered multlined align alignat flalign gather multline eqnarray equation"

@@ -39,7 +39,11 @@ def is_density(name: str) -> bool:
 def read_density(reader: Reader, written: Written, group: Token) -> Expr | None:
     """None if no density has this name and this many arguments."""
     name, parts = written.letter.text, split(group.inner, SEPARATORS)
-    entries = [entry for entry in _entries(name) if len(entry["arguments"].split()) == len(parts)]
+    separators = [{r"\mid": r" \mid "}.get(t.text, t.text + " ") for t in group.inner if t.text in SEPARATORS]
+    counts = [len(entry["arguments"].split()) for entry in _entries(name)]
+    if reader.context.point and len(parts) not in counts and set(separators) <= {", "}:
+        parts, separators = [list(tokenize(reader.context.point)), *parts], ["; ", *separators]
+    entries = [entry for entry, count in zip(_entries(name), counts, strict=True) if count == len(parts)]
     if not entries or written.upper or (written.lower and written.latex[-1] not in reader.context.sizes):
         return None
     values = tuple(_vector_of_weights(reader, reader.read(part, group.end - 1)) for part in parts)
@@ -59,7 +63,6 @@ def read_density(reader: Reader, written: Written, group: Token) -> Expr | None:
             group.start, cause, "A vector needs a vector mean and a covariance matrix."
         )
     entry = fitting[len(fitting) > 1 and reader.choose(name, fitting[0]["note"], fitting[1]["note"])]
-    separators = [{r"\mid": r" \mid "}.get(t.text, t.text + " ") for t in group.inner if t.text in SEPARATORS]
     holes = "".join(f"#{place}{separator}" for place, separator in enumerate([*separators, ""], 1))
     return s.Shorthand(f"{entry['names'][0]}({holes})", values, _meaning(reader, entry, values, axes))
 
