@@ -17,7 +17,7 @@ class Update:
     parameter: str  # the bare name: mu
     symbol: Symbol  # with its free indices: μ_{kj}
     value: Expr | None  # None where there is no closed form
-    formula: str | None  # `value` in LaTeX
+    formula: str | None  # `value` in LaTeX, in symbols that the model knows as a context
     equation: Relation | None  # the stationarity equation, reduced as far as it goes
     verdict: Verdict
     optimum: Literal["maximum", "stationary"]

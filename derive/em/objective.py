@@ -165,6 +165,21 @@ class Objective:
 
         return transform(node, summed)
 
+    def in_own_symbols(self, node: N) -> N:
+        """With W_k written out, since only the write-up defines it."""
+        if not (labels := self.model.labels):
+            return node
+
+        def written_out(part: Any) -> Any:
+            if not isinstance(part, Symbol) or part.declaration != self.mass.declaration:
+                return part
+            i = self.model.sample
+            hidden = Symbol(self.model.responsibility, (i, *part.indices))
+            known = multiply(labels.factor, Symbol(self.count.declaration, part.indices))
+            return add(known, total(i, hidden, *definitions.unlabelled(self.model)))
+
+        return self.readable(transform(node, written_out))
+
     def by_label(self, node: N) -> N:
         """Σ_i w_ik f(i), as a sum over the labelled points and one over the others."""
         if not (labels := self.model.labels):

@@ -135,7 +135,7 @@ def _solved_block(
 def _update(objective: Objective, unknown: Symbol, value: Expr | None, reduced: Relation | None) -> Update:
     if value is not None and not isinstance(value, s.ArgMax):
         value = objective.readable(equation(unknown, objective.by_label(value))).right
-    formula = None if value is None else latex(value)
+    formula = None if value is None else latex(objective.in_own_symbols(equation(unknown, value)).right)
     reduced = reduced and objective.readable(reduced)
     return Update(
         bare_name(unknown.declaration), unknown, value, formula, reduced, Verdict.UNDECIDED, "stationary"

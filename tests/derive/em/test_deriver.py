@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from derive import check, load_context
 from derive.em import definitions
 from derive.em.blackboard import Blackboard
 from derive.em.deriver import derive_em, proved_solution
@@ -14,6 +15,7 @@ from derive.evaluator.mutations import mutations
 from derive.evaluator.probing import holds
 from derive.notation.building import equation
 from derive.notation.parser import parse_expression, parse_relation
+from derive.notation.printer import latex
 from derive.proof.prover import prove
 from derive.writeup import Chain, Prose
 
@@ -124,3 +126,11 @@ def test_a_model_with_only_weights_left_to_fit():
 def test_the_gallery_is_current(derived):
     page = Path(__file__).parents[3] / "docs" / "gallery.md"
     assert page.read_text(encoding="utf-8") == gallery(map(derived, bundled_models()))
+
+
+@pytest.mark.parametrize("name", ["gaussian-semi-supervised", "gaussian-weighted-labels"])
+def test_each_formula_stands_alone_under_its_model(name):
+    context = load_context(name)
+    for update in derive_em(name).updates:
+        (step,) = check(f"$${latex(update.symbol)} = {update.formula}$$", context).steps
+        assert step.verdict == "proved"
