@@ -14,6 +14,7 @@ from derive.notation import syntax as s
 from derive.notation.building import symbol
 from derive.notation.context import Context, context_from_table
 from derive.notation.declarations import parse_declaration
+from derive.notation.errors import NotationError
 from derive.notation.parser import parse_expression, parse_relation
 from derive.notation.printer import latex
 from derive.notation.shapes import SCALAR, ShapeError, shape_of
@@ -60,6 +61,11 @@ class Model:
     def unknowns(self) -> tuple[Declaration, ...]:
         return (self.weight, *self.parameters)
 
+    def component_axis(self, declaration: Declaration) -> int | None:
+        """Which axis of a symbol's array runs over the components. None if they share it."""
+        components = self.component.range
+        return declaration.axes.index(components) if components in declaration.axes else None
+
     @property
     def fixed_components(self) -> int | None:
         """How many components there are, if the model says."""
@@ -103,9 +109,14 @@ def _read(source: str | Path) -> Model:
 
 
 def model_from_table(table: Table, name: str = "model") -> Model:
+    from derive.em.definitions import constraints
     from derive.em.normalisation import check_normalised
+    from derive.evaluator.probing import satisfiable
 
     model = _unchecked(table, name)
+    if model.constraints and not satisfiable(constraints(model)):
+        cause = "no values were found that meet them all and lie in the declared sets."
+        raise table.error("constraints", cause, "Correct them, or widen the sets in `parameters`.")
     check_normalised(model)
     return model
 
@@ -238,9 +249,12 @@ class _Reader:
 
     def _scalar(self, key: str, text: str, allowed: set[Declaration], *free: Index) -> Expr:
         with self.table.reading(key, text, undeclared="parameters"):
-            expr = parse_expression(text, self.context)
+            expr = _parse_formula(text, self.context)
         self._check_parts(key, expr, allowed)
         if not _is_scalar(expr):
+            if bare := [part for part in symbols_in(expr) if part.declaration.indices and not part.indices]:
+                remedy = f"Write {latex(symbol(bare[0].declaration))}."
+                raise self.table.error(key, f"{latex(bare[0])} lacks its index.", remedy)
             cause = "it is not one number: the shapes of its vectors and matrices do not fit."
             raise self.table.error(key, cause, r"Check each product. An inner product is 'a^\top b'.")
         if loose := sorted(free_indices(expr).keys() - {index.name for index in free}):
@@ -287,6 +301,15 @@ def _names_another(text: str, texts: Iterable[str]) -> bool:
     """Whether a declaration's set holds the symbol of another."""
     heads = (other.partition(r"\in")[0].strip() for other in texts if other != text)
     return any(head in text.partition(r"\in")[2] for head in heads)
+
+
+def _parse_formula(text: str, context: Context) -> Expr:
+    try:
+        return parse_expression(text, context)
+    except NotationError as error:
+        if text[error.offset :].startswith("="):
+            raise NotationError(error.offset, error.cause, "Write only the right-hand side.") from None
+        raise
 
 
 def _is_scalar(*parts: Expr) -> bool:
