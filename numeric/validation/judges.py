@@ -116,7 +116,9 @@ def _judge_parameters(
         if (finding := differing(reading, name, expected[name])).error <= ROUNDING:
             continue
         if cause := recognised(finding, wrongs(name), error_under):
-            return explained(finding, cause)
+            # Read as the fault would give it: a wrong value may by chance be nearer in another form.
+            reading = result.closest(expected | wrongs(name)[cause](case))
+            return explained(differing(reading, name, expected[name]), cause)
         ratios = (found[name] / expected[name]).ravel()
         if len(ratios) > 1 and finding.error > 1e-5 and np.ptp(ratios) < 1e-9:
             return explained(finding, f"Every entry of {name} is {ratios[0]:.6g} times the right one.")

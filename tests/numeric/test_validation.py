@@ -129,6 +129,17 @@ def test_each_bug_is_caught_and_named(run, model, changes, name, cause):
     assert cause in check.detail
 
 
+def test_a_named_fault_is_not_also_called_a_convention(run, tmp_path):
+    (tmp_path / "half-normal.toml").write_text(r"""
+data = ['u_i \in [0, \infty)']
+parameters = ['\kappa_k \in (0, \infty)']
+density = '\sqrt{\frac{2 \kappa_k}{\pi}} \exp(-\kappa_k u_i^2 / 2)'
+""")
+    code = "def m_step(X, resp): return {'pi': resp.mean(axis=0), 'kappa': len(X) / (X**2 @ resp)}"
+    detail = run(tmp_path / "half-normal.toml", code=code)["m_step"].detail
+    assert "N where Nₖ belongs" in detail and "square" not in detail
+
+
 @pytest.mark.parametrize(
     ("model", "changes", "said"),
     [
