@@ -43,6 +43,7 @@ def command(
     """
     from derive.checking.loading import load_context
     from reports.checking.batch import Job, check_all, documents_in, worst_status
+    from reports.cli import UNUSABLE_INPUT
     from reports.output import print_json
 
     folder = any(path.is_dir() for path in paths)
@@ -53,10 +54,13 @@ def command(
         raise InputError(
             "--gradescope: only goals score.\nGive --context a model, or a context with `goals`."
         )
+    nothing = f"{paths[0]}: there is no .tex, .md or .Rmd file in this folder."
     if not documents and not gradescope:
-        raise InputError(f"{paths[0]}: there is no .tex, .md or .Rmd file in this folder.")
+        raise InputError(nothing)
     reports = []
-    for report in check_all(job, documents or paths[:1]):
+    for report in (
+        check_all(job, documents) if documents else [job.failure(paths[0], UNUSABLE_INPUT, nothing)]
+    ):
         reports.append(report)
         _show(report, quiet=as_json, brief=folder and not verbose, verbose=verbose)
     if output:

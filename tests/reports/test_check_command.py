@@ -186,3 +186,9 @@ def test_the_example_autograder(tmp_path):
     ]
     assert ":4:" in refuted["output"] and ":3:" in assumed["output"]
     assert ":8:" in review["output"] and review["status"] == "passed"
+
+
+def test_a_student_who_sends_only_a_pdf_is_told_what_is_missing(tmp_path):
+    written(tmp_path / "submission" / "hw.pdf", "%PDF")
+    check(tmp_path / "submission", "--context", "poisson", "--gradescope", tmp_path / "results.json")
+    assert "there is no .tex, .md or .Rmd file" in (tmp_path / "results.json").read_text("utf-8")
