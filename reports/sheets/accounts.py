@@ -7,6 +7,7 @@ from derive.proof.verdicts import Verdict, weakest
 from derive.wording import listed
 from reports.kinds.numerals import significant
 from reports.render.blocks import Block, Note, Table
+from reports.sheets.outline import Sheet
 from reports.sheets.solving import Solution
 
 _MEANINGS = {
@@ -19,11 +20,12 @@ _MEANINGS = {
 }
 
 
-def summary(solutions: Sequence[Solution]) -> tuple[Block, ...]:
+def summary(sheet: Sheet, solutions: Sequence[Solution]) -> tuple[Block, ...]:
+    topics = {part.id: part.title or problem.title for problem in sheet.problems for part in problem.walk()}
     rows = [
         (
             solution.problem.id,
-            solution.problem.title,
+            topics[solution.problem.id],
             listed(_bases(solution) or ["no solution given"]).capitalize(),
             tallied(solution.steps),
             str(len(solution.checks + solution.claims) or ""),

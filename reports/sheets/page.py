@@ -34,7 +34,7 @@ class Entry:
 
     @property
     def worth(self) -> str:
-        return counted(self.points, "point") if self.points else ""
+        return _worth(self.points)
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,8 @@ class Page:
     @property
     def details(self) -> list[str]:
         """What stands under the title."""
-        worth = counted(self.points, "point") if self.points else ""
-        return [
-            text
-            for text in (self.author, self.date, self.variant and f"Variant {self.variant}", worth)
-            if text
-        ]
+        variant = f"Variant {self.variant}" if self.variant else ""
+        return list(filter(None, (self.author, self.date, variant, _worth(self.points))))
 
 
 def make_page(sheet: Sheet, name: str, solutions: Sequence[Solution] | None) -> Page:
@@ -85,11 +81,15 @@ def make_page(sheet: Sheet, name: str, solutions: Sequence[Solution] | None) -> 
         variant=sheet.variant,
         instructions=_prose(sheet.instructions),
         credit=Blocks([Note(sheet.credit)] if sheet.credit else []),
-        summary=Blocks(accounts.summary(solutions) if solutions else ()),
+        summary=Blocks(accounts.summary(sheet, solutions) if solutions else ()),
         errata=_prose("\n".join(f"- {' '.join(erratum.split())}" for erratum in errata)),
         problems=problems,
         figures=tuple(setter.figures),
     )
+
+
+def _worth(points: float) -> str:
+    return counted(points, "point") if points else ""
 
 
 def _prose(text: str) -> Blocks:

@@ -120,3 +120,11 @@ def test_a_template_can_extend_ours(run):
     )
     assert run("sheet", "hw.toml", "--no-pdf", "--template", "own.tex.j2").exit_code == 0
     assert b"Ours: Homework" in files()["hw.tex"] and b"SECRET words" in files()["hw.tex"]
+
+
+def test_the_summary_gives_an_untitled_part_the_topic_of_its_problem(run):
+    Path("hw.toml").write_text(
+        "title = 'T'\n[[problem]]\ntitle = 'Trees'\n[[problem.part]]\nsolution = 'So.'"
+    )
+    run("sheet", "hw.toml", "--no-pdf")
+    assert b"1a & Trees &" in files()["hw.tex"]
