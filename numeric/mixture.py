@@ -94,9 +94,8 @@ class Mixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(
                 "A row's component and density depend on its response.\nPass y too, as in `fit`."
             )
-        if hasattr(self, "feature_names_in_") and hasattr(
-            X, "columns"
-        ):  # by name, in whatever order they come
+        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
+            # By name, in whatever order they come.
             label = bare_name(model.labels.symbol) if model.labels else None
             if missing := [
                 name for name in self.feature_names_in_ if name not in X.columns and name != label

@@ -37,10 +37,8 @@ class Problem:
         self.counts = t.variable(WEIGHTS, [self.rows])  # how much each row counts in the likelihood
         if labels := model.labels:
             label = t.variable(bare_name(labels.symbol), [self.rows])
-            unlabelled, matching = (
-                apply("=", label, constant(0)),
-                apply("=", label, t.positions(self.component) + 1),
-            )
+            unlabelled = apply("=", label, constant(0))
+            matching = apply("=", label, t.positions(self.component) + 1)
             self.log_joint += apply("log", unlabelled + matching)
             log_weight *= 1 if labels.count_in_weights else unlabelled
             if labels.factor != s.ONE:

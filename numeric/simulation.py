@@ -80,10 +80,8 @@ def _rows(problem: Problem, known: Arrays, parameters: Arrays, rng: Generator) -
     possible = np.zeros(count, bool)
     for _ in range(REDRAWS):
         for declared in sorted(model.data, key=_bounded_by_symbols):
-            name, drawn = (
-                bare_name(declared),
-                _draw(region_of(problem, declared, known), rng, count, spread=True),
-            )
+            name = bare_name(declared)
+            drawn = _draw(region_of(problem, declared, known), rng, count, spread=True)
             drawn[possible] = known.get(name, drawn)[possible]
             known[name] = drawn
         (log_joint,) = problem.joint_program(known | parameters)

@@ -76,9 +76,8 @@ def _summed(model: Model, law: Law, search: Search) -> Working | None:
 def _scored(model: Model, law: Law, search: Search) -> Working | None:
     """Any x of which some parameter's score is a linear function."""
     x = Symbol(law.variable)
-    for parameter, scale, mean, covariance in (_vector_guesses if law.variable.axes else _guesses)(
-        model, law
-    ):
+    guesses = _vector_guesses if law.variable.axes else _guesses
+    for parameter, scale, mean, covariance in guesses(model, law):
         score = s.Derivative(log(law.density), parameter)
         linear = equation(multiply(scale, score), subtract(x, mean))
         if holds(linear) and (moments := by_score(law, parameter, scale, mean, covariance, search)):

@@ -85,10 +85,8 @@ class Maximisation:
 
     def summary(self) -> Iterator[str]:
         for update in self.block.updates:
-            name, result = (
-                math(self.board.new(update.symbol)),
-                rf"$\displaystyle {self.results[update.symbol].latex}$",
-            )
+            name = math(self.board.new(update.symbol))
+            result = rf"$\displaystyle {self.results[update.symbol].latex}$"
             yield result if update.value else f"{name} numerically, from {result}"
 
     def section(self) -> Section:

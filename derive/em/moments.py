@@ -112,12 +112,9 @@ def _as_written(law: Law, model: Model) -> Expr:
         return law.density
 
     def bracketed(part: s.Node) -> s.Node:
-        is_entry = isinstance(part, Symbol) and part.declaration == x and part.indices
-        return (
-            s.Shorthand(x.name + "[#1]", part.indices, part)
-            if isinstance(part, Symbol) and is_entry
-            else part
-        )
+        if isinstance(part, Symbol) and part.declaration == x and part.indices:
+            return s.Shorthand(x.name + "[#1]", part.indices, part)
+        return part
 
     return transform(law.density, bracketed)
 
@@ -130,8 +127,9 @@ def _law(model: Model) -> Law | None:
     x = Declaration(observed.name, shape=observed.axes[1:], domain=observed.domain)
 
     def single(part: s.Node) -> s.Node:
-        is_own = isinstance(part, Symbol) and part.declaration == observed and part.indices[:1] == (i,)
-        return Symbol(x, part.indices[1:]) if isinstance(part, Symbol) and is_own else part
+        if isinstance(part, Symbol) and part.declaration == observed and part.indices[:1] == (i,):
+            return Symbol(x, part.indices[1:])
+        return part
 
     density = transform(model.densities[0], single)
     return None if i.name in free_indices(density) else Law(x, density)
@@ -143,9 +141,8 @@ def _solve(model: Model) -> _Solution | None:
 
     def search(claim: Relation) -> Theorem | None:
         try:
-            return next((t for t in known if isinstance(t, Theorem) and t.proves(claim)), None) or prove(
-                claim, known
-            )
+            proved = (t for t in known if isinstance(t, Theorem) and t.proves(claim))
+            return next(proved, None) or prove(claim, known)
         except TooMuchWork:
             return None
 

@@ -6,6 +6,7 @@ reading of it is tried, and it is refused only if some reading has a total and n
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
+from operator import attrgetter
 
 from derive.em import definitions
 from derive.em.model import Model
@@ -62,7 +63,9 @@ def _fault(model: Model, density: Expr) -> tuple[Sequence[Declaration], Total, T
                 found and _is_steady(found)
             ):
                 break
-            faults += [(observed, min(found, key=_value), max(found, key=_value))] if found else []
+            if found:
+                value = attrgetter("value")
+                faults.append((observed, min(found, key=value), max(found, key=value)))
         else:
             if faults:
                 return max(faults, key=lambda fault: len(fault[0]))
@@ -79,12 +82,8 @@ def _has_covariates(model: Model, density: Expr, data: Sequence[Declaration]) ->
 
 
 def _is_steady(found: Sequence[Total]) -> bool:
-    values = list(map(_value, found))
+    values = [total.value for total in found]
     return max(values) - min(values) <= TOLERANCE * max(values)
-
-
-def _value(total: Total) -> float:
-    return total.value
 
 
 def _readings(model: Model, density: Expr) -> Iterator[tuple[Sequence[Declaration], int | None]]:

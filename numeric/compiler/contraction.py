@@ -130,10 +130,8 @@ def with_strong_zero(multiply: Binary) -> Binary:
             count, signs = multiply(odd * 1.0, (y != 0) * 1.0), multiply(odd * _sign(x), _sign(y))
             finite_x = np.where(odd, 0, x)
         if (odd := ~np.isfinite(y)).any():
-            count, signs = (
-                count + multiply((x != 0) * 1.0, odd * 1.0),
-                signs + multiply(_sign(x), odd * _sign(y)),
-            )
+            count = count + multiply((x != 0) * 1.0, odd * 1.0)
+            signs = signs + multiply(_sign(x), odd * _sign(y))
             finite_y = np.where(odd, 0, y)
         return np.where(
             count == 0, multiply(finite_x, finite_y), np.where(abs(signs) == count, signs * np.inf, np.nan)

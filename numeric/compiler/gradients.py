@@ -52,10 +52,8 @@ def _shares(result: Tensor, adjoint: Tensor, names: Collection[str]) -> Iterator
     if result.node.op == "inverse":  # d(A⁻¹) = −A⁻¹ dA A⁻¹
         rows, columns = result.axes[-2:]
         a, b = fresh([rows.length] * 2)
-        left, right = (
-            result.renamed((rows, columns), (a, rows)),
-            result.renamed((rows, columns), (columns, b)),
-        )
+        left = result.renamed((rows, columns), (a, rows))
+        right = result.renamed((rows, columns), (columns, b))
         yield operands[0], -product(left, adjoint.renamed((rows, columns), (a, b)), right, over=(a, b))
         return
     for operand, slope in zip(operands, _slopes(result, operands), strict=True):

@@ -27,9 +27,8 @@ class Scope:
 
     sizes: Mapping[str, int]
     sample: Range | None = None  # the rows of the data: a sum over them counts each by its weight
-    aliases: Mapping[s.Declaration, str] = field(
-        default_factory=dict
-    )  # inputs that a bare name would not tell apart
+    # inputs that a bare name would not tell apart
+    aliases: Mapping[s.Declaration, str] = field(default_factory=dict)
     indices: Mapping[str, tuple[Axis, int]] = field(default_factory=dict)  # the axis, and the first value
 
     def bind(self, index: s.Index, axis: Axis | None = None) -> tuple[Scope, Axis]:

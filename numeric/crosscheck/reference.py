@@ -58,7 +58,7 @@ class Reference:
                 estimate(x, w, *self._arguments({**values, **new}, k))
                 for k, w in enumerate((shares / totals).T)
             ]
-            found, axis = np.array(each), self._component_axis(symbol)
+            found, axis = np.array(each), self.model.component_axis(symbol)
             if found.ndim != values[name].ndim + (axis is None) or axis is None:
                 if place != family.pooled:
                     return None
@@ -67,13 +67,9 @@ class Reference:
             new[name] = form.forth(found)
         return new
 
-    def _component_axis(self, symbol: Declaration) -> int | None:
-        components = self.model.component.range
-        return symbol.axes.index(components) if components in symbol.axes else None
-
     def _arguments(self, values: Values, k: int) -> Iterator[Array]:
         for symbol, form in self.arguments:
-            value, axis = values[bare_name(symbol)], self._component_axis(symbol)
+            value, axis = values[bare_name(symbol)], self.model.component_axis(symbol)
             yield form.back(value if axis is None else np.take(value, k, axis))
 
 

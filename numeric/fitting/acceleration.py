@@ -37,10 +37,8 @@ class Accelerator:
             changes *= np.sqrt(after * (self.probe.counts / self.probe.total))
         self.step, bend = np.where(np.isfinite(changes), changes, 0).reshape(2, -1)
         length, difference = float(np.linalg.norm(self.step)), float(np.linalg.norm(bend))
-        self.points, self.alpha = (
-            (first, second, third),
-            min(length / difference, self.limit) if difference else 1,
-        )
+        self.points = (first, second, third)
+        self.alpha = min(length / difference, self.limit) if difference else 1
         self.slowest = max(self.slowest, self.alpha)
         if difference:
             self.secants.append((bend / difference, {n: (third[n] - second[n]) / difference for n in third}))

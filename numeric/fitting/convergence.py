@@ -116,10 +116,8 @@ class Climb:
         if not landed.sound or landed.following is None:
             return False
         weight = self.passes.problem.weight
-        if (
-            landed.following[weight] < 1e-3 * self.here.parameters[weight]
-        ).any():  # it would lose a component for good
-            return False
+        if (landed.following[weight] < 1e-3 * self.here.parameters[weight]).any():
+            return False  # it would lose a component for good
         step = self.passes.step(landed.following)
         self.iterations += 1
         if not step.sound or not step.objective >= self.here.objective - self._noise(0):

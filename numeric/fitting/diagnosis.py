@@ -70,9 +70,8 @@ def rounding(passes: Passes, parameters: Arrays) -> tuple[Array, Array]:
         softmax(shares)
         shares *= passes.counts
         change *= shares
-        return np.where(finite, change.sum(axis=1, where=shares > 0), np.inf), shares.sum(
-            axis=1, where=shares > 0
-        )
+        blur, rows = (each.sum(axis=1, where=shares > 0) for each in (change, shares))
+        return np.where(finite, blur, np.inf), rows
 
 
 def unresolved(passes: Passes, parameters: Arrays) -> str:

@@ -167,9 +167,10 @@ class StatisticPasses:
             )
         except Inseparable:
             return None
-        if not contains(regions, following) or _cancels(
-            eta := expansion.coefficients(arrays | following), sums
-        ):
+        if not contains(regions, following):
+            return None
+        eta = expansion.coefficients(arrays | following)
+        if _cancels(eta, sums):
             return None
         self._vetted = following, eta
         return value + self.base, following
@@ -177,9 +178,8 @@ class StatisticPasses:
     def _pass(self, eta: Array) -> tuple[float, Array]:
         """The log-likelihood less its base, and Σᵢ wᵢ rᵢₖ T(xᵢ)."""
         components = len(eta)
-        if (
-            eta.dtype.kind == "c"
-        ):  # an infinite coefficient would spoil the product, so count those in further rows
+        # An infinite coefficient would spoil the product, so count those in further rows.
+        if eta.dtype.kind == "c":
             eta = np.concatenate([eta.real, eta.imag])
 
         def work(source: Block | slice) -> tuple[float, Array]:

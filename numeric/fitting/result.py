@@ -100,8 +100,8 @@ class Fit:
         from derive.notation.printer import latex
 
         for declared in self.model.unknowns:
-            value, k = self.parameters[bare_name(declared)], self.model.component.range
-            each = np.moveaxis(value, declared.axes.index(k), 0) if k in declared.axes else value[None]
+            value, axis = self.parameters[bare_name(declared)], self.model.component_axis(declared)
+            each = value[None] if axis is None else np.moveaxis(value, axis, 0)
             yield latex(symbol(declared)), each.tolist()
 
     @property

@@ -18,9 +18,8 @@ from numeric.maximising.guess import guess
 
 SAMPLE = 3000  # rows on which starts are compared, unless the model needs more
 MOST_NUMBERS = 1_500_000  # in that sample
-LIFT = (
-    1e-2  # how far a value at the end of its set moves towards the pooled fit, since EM never leaves an end
-)
+# How far a value at the end of its set moves towards the pooled fit, since EM never leaves an end.
+LIFT = 1e-2
 
 
 class Starts:

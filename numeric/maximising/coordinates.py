@@ -118,10 +118,8 @@ class Constraints:
 
     def linearised(self, arrays: Mapping[str, Any], point: Array) -> tuple[Array, Array]:
         """The residuals and their Jacobian."""
-        results, stride = (
-            self.program({**arrays, **self.coordinates.unpack(point)}),
-            len(self.coordinates.names) + 1,
-        )
+        results = self.program({**arrays, **self.coordinates.unpack(point)})
+        stride = len(self.coordinates.names) + 1
         rows = [
             self.coordinates.pack_slopes(results[n + 1 : n + stride]) for n in range(0, len(results), stride)
         ]

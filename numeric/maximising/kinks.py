@@ -30,11 +30,9 @@ class KinkSearch:
     def __call__(self, arrays: Mapping[str, Any], regions: Regions) -> Arrays:
         """One sweep over the parameter's coordinates."""
         pack, region = self.coordinates.pack, regions[self.name]
-        point, least, greatest = (
-            pack(arrays),
-            pack({self.name: region.least}),
-            pack({self.name: region.greatest}),
-        )
+        point = pack(arrays)
+        least = pack({self.name: region.least})
+        greatest = pack({self.name: region.greatest})
 
         def slope_at(values: Array) -> Array:
             point[:, column] = values

@@ -127,9 +127,9 @@ def likelihood_faults(case: Case, before: Case | None) -> dict[str, float]:
     q = "The reported log-likelihood is Q, the expected complete-data log-likelihood."
     faults = {
         q: case.q(case.parameters),
-        "The reported log-likelihood takes only the best component of each point.": case.log_joint.max(
-            axis=1
-        ).sum(),
+        "The reported log-likelihood takes only the best component of each point.": (
+            case.log_joint.max(axis=1).sum()
+        ),
         "The reported log-likelihood sums logs over the components.": case.log_joint.sum(),
         "The reported log-likelihood leaves out the mixing weights.": (
             np.logaddexp.reduce(case.log_joint - np.log(case.parameters[case.weight]), axis=1).sum()

@@ -113,8 +113,8 @@ def _entries(result: dict[Any, Any], symbol: Declaration, case: Case) -> list[_E
     name, wanted, entries = bare_name(symbol), case.parameters[bare_name(symbol)], []
 
     def ordered(value: Array, order: list[int]) -> Array:
-        components = case.model.component.range
-        return value.take(order, symbol.axes.index(components)) if components in symbol.axes else value
+        axis = case.model.component_axis(symbol)
+        return value if axis is None else value.take(order, axis)
 
     for key in [name] if name in result else [key for key in result if key not in case.parameters]:
         for form in (SAME, *forms_of(symbol)) if isinstance(result[key], np.ndarray) else ():

@@ -121,9 +121,8 @@ class Picture:
             ends = (low, high) if high > low else (low - 1, high + 1)
             edges, grid = spaced(*ends, count + 1), spaced(*ends, 600)
             grid = np.unique(grid.round()) if column.integer else grid
-            if (
-                np.array_equal(values, values.round()) and not logarithmic and high > low
-            ):  # no bar gets an extra value
+            if np.array_equal(values, values.round()) and not logarithmic and high > low:
+                # No bar gets an extra value.
                 edges = np.arange(low - 0.5, high + (width := np.ceil((high - low) / count)), width)
         heights = np.histogram(values, edges, weights=self.weights)[0] / self.weights.sum()
         heights /= np.diff(np.log(edges) if logarithmic else edges)

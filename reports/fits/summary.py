@@ -61,9 +61,9 @@ def _rows(fit: Fit, declared: Declaration, names: dict[Range, list[str]]) -> Ite
     """A row for each entry, named by its columns of the data. A symmetric matrix shows one triangle."""
     name, axes = bare_name(declared), list(declared.axes)
     values = fit.parameters[name]
-    if fit.model.component.range in axes:
-        values = np.moveaxis(values, axes.index(fit.model.component.range), -1)
-        axes.remove(fit.model.component.range)
+    if (k := fit.model.component_axis(declared)) is not None:
+        values = np.moveaxis(values, k, -1)
+        del axes[k]
     else:
         values = np.broadcast_to(values[..., None], (*values.shape, fit.components))
     places = [at for at in np.ndindex(values.shape[:-1]) if not declared.domain.symmetric or at[-2] <= at[-1]]
@@ -93,9 +93,8 @@ def files(fit: Fit, bound: BoundTable) -> dict[str, str | bytes]:
     from reports.fits.plot import draw
 
     picture, table = BytesIO(), StringIO()
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # an impossible row of weight 0, or a letter that no font has
+    # The warnings are of an impossible row of weight 0, or a letter that no font has.
+    with warnings.catch_warnings(action="ignore"):
         shares = fit.responsibilities(bound.data)
         draw(fit, bound.data, bound.columns, bound.weights).savefig(picture, format="png", dpi=160)
     header = ",".join(["row", "component", *(f"r_{k + 1}" for k in range(fit.components))])

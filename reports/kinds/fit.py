@@ -21,6 +21,7 @@ from numeric.problem import row_symbols, take_rows
 from numeric.tables import read_table
 from reports.fits.columns import bind_table
 from reports.fits.plot import draw
+from reports.fits.summary import parameter_lists
 from reports.kinds import settings
 from reports.kinds.em import describe, read_model
 from reports.kinds.numerals import decimal, literal, point
@@ -67,10 +68,8 @@ class Fitting(Task):
             data = _read_data(table, model, surroundings)
         components = settings.count(table, "components", 1, 50) if "components" in table else None
         iterations = settings.count(table, "iterations", 0, 10_000) if "iterations" in table else None
-        seed, vary = (
-            settings.count(table, "seed", 0, 2**32, 0),
-            settings.spans(table, {"rows": (2, len(data))}),
-        )
+        seed = settings.count(table, "seed", 0, 2**32, 0)
+        vary = settings.spans(table, {"rows": (2, len(data))})
         return cls(
             model,
             data,
@@ -177,7 +176,7 @@ class Fitting(Task):
             "The data and the fitted mixture.",
             partial(draw, fit, self.arrays, self.data.columns, self.weights),
         )
-        values = {name: value.tolist() for name, value in fit.parameters.items()}
+        values = parameter_lists(fit)
         values |= {"log_likelihood": fit.log_likelihood, "iterations": fit.iterations}
         falls = -np.diff(fit.history) / (1 + abs(fit.history[-1]))
         rising = within("No iteration lowers the objective", [falls], "this fit")

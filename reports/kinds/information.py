@@ -41,9 +41,8 @@ class Information(Task):
             )
         splits = tuple(settings.rows(tests, name, example) for name in tests.values)
         for name, split in zip(tests.values, splits, strict=True):
-            if any(type(n) is not int or n < 0 for branch in split for n in branch) or not all(
-                map(sum, split)
-            ):
+            whole = all(type(n) is int and n >= 0 for branch in split for n in branch)
+            if not whole or not all(map(sum, split)):
                 raise tests.error(
                     name, "these are not counts.", "Give whole numbers from 0, and no empty branch."
                 )

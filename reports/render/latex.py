@@ -81,10 +81,8 @@ class LatexWriter(Writer):
 
     def table(self, rows: Sequence[Sequence[str]], sources: Sequence[Sequence[str]]) -> str:
         texts = list(zip(*sources, strict=True))
-        columns, shares = (
-            "".join("r" if is_numeric(column[1:]) else "l" for column in texts),
-            self._shares(texts),
-        )
+        columns = "".join("r" if is_numeric(column[1:]) else "l" for column in texts)
+        shares = self._shares(texts)
         header, *body = (" & ".join(map(_cell, row, shares)) + " \\\\\n" for row in rows)
         starts = range(0, len(body) or 1, _ROWS_TO_A_TABLE)
         pieces = ("".join(body[start : start + _ROWS_TO_A_TABLE]) for start in starts)

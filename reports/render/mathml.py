@@ -40,9 +40,8 @@ def _pieces(row: Row, font: str | None, script: bool) -> Iterator[str]:
 
 def _numbers_joined(row: Row) -> Row:
     joined: list[Atom] = []
-    for numeric, atoms in groupby(
-        row, lambda a: isinstance(a, Glyph) and (a.role == "number" or a.text == ".")
-    ):
+    runs = groupby(row, lambda a: isinstance(a, Glyph) and (a.role == "number" or a.text == "."))
+    for numeric, atoms in runs:
         run = list(atoms)
         digits = "".join(atom.text for atom in run if isinstance(atom, Glyph))
         joined += [Glyph(digits, digits, "number")] if numeric else run

@@ -22,9 +22,8 @@ class NoPdf(Exception):
 
 def engines_for(tex: str) -> tuple[str, ...]:
     """The engines that can set the document, the quickest first."""
-    if re.search(re.escape(OTHER_SCRIPT) + r"\{\w+\}", tex) or re.match(
-        r"% !TeX program = xelatex", tex, re.I
-    ):
+    asks = re.match(r"% !TeX program = xelatex", tex, re.I)
+    if asks or re.search(re.escape(OTHER_SCRIPT) + r"\{\w+\}", tex):
         return ("xelatex",)
     return ("pdflatex", "xelatex", "lualatex")
 

@@ -47,9 +47,8 @@ def _script(character: str, greek: bool) -> str:
     if _EAST_ASIAN.match(character):
         return "CJK"
     script = unicodedata.name(character, "").partition(" ")[0].title()
-    if (
-        character in v.GLYPHS and not (greek and script == "Greek")
-    ) or character in v.RAISED + v.LOWERED + "ᵀ":
+    is_symbol = character in v.GLYPHS and not (greek and script == "Greek")
+    if is_symbol or character in v.RAISED + v.LOWERED + "ᵀ":
         return ""
     return script if script in _SCRIPTS else "Default"
 

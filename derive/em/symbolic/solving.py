@@ -201,10 +201,8 @@ def _completed_square(
     c, b, a = (_gathered(-each if _is_negative(writer, coefficients[2]) else each) for each in coefficients)
     side, discriminant = writer.write(2 * a * x + b), writer.write(b**2 - 4 * a * c)
     radical = writer.bridge.atom(s.Call("sqrt", (discriminant,)))
-    square, ratio = (
-        equation(s.Pow(side, s.number(2)), discriminant),
-        equation(side, writer.write(a * x - c / x)),
-    )
+    square = equation(s.Pow(side, s.number(2)), discriminant)
+    ratio = equation(side, writer.write(a * x - c / x))
     return [
         (
             (sign * radical - b) * (1 / (2 * a)),
