@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from derive.checking.expectations import expected, opened
 from derive.checking.symbols import symbols_of
 from derive.em.definitions import density, marked, model_context
 from derive.em.model import Model
@@ -15,18 +16,11 @@ from derive.lazy import lazy
 from derive.notation import syntax as s
 from derive.notation.applications import Application
 from derive.notation.arguments import Argument
-from derive.notation.building import equation, log, multiply, symbol, total
+from derive.notation.building import equation, symbol
 from derive.notation.context import Context
 from derive.notation.syntax import Declaration, Expr, Index, Symbol
 from derive.notation.trees import (
-    children,
-    definition_of,
-    free_indices,
-    fresh_name,
-    rebuild,
     substitute,
-    transform,
-    walk,
 )
 
 _WRITES_Z = re.compile(r"(?<![A-Za-z\\])[zZ][_^]|\\[a-z]+ [zZ][_^]|[_^]\w[zZ][_^]")
@@ -231,41 +225,7 @@ class Latent:
         if value is None or self.component not in symbols_of(value) or self.model.labels:
             return None
         under_prior = self.widely and not (application.given or application.subscripts)
-        return self._expected(_opened(value, self.component), under_prior)
-
-    def _expected(self, value: Expr, under_prior: bool) -> Expr | None:
-        """By linearity, down to functions of one z_i; the expectation of such a one is Σ_k r_ik f(k)."""
-        hidden = {
-            part for part in walk(value) if isinstance(part, Symbol) and part.declaration == self.component
-        }
-        if not hidden:
-            return value
-        z, *others = hidden
-        if not others and free_indices(z).keys() <= free_indices(value).keys() and not _binds(value, z):
-            names = {part.name for part in walk(value) if isinstance(part, Index)}
-            k = Index(fresh_name(self.model.component.name, names), self.model.component.range)
-            weight = (
-                Symbol(self.model.weight, (k,))
-                if under_prior
-                else Symbol(self.model.responsibility, (*z.indices, k))
-            )
-            return total(k, multiply(weight, transform(value, lambda part: k if part == z else part)))
-        if (
-            isinstance(value, s.Call)
-            and value.function == "log"
-            and isinstance(inner := value.arguments[0], s.BigOp)
-        ):
-            value = (
-                replace(inner, operator="sum", body=log(inner.body)) if inner.operator == "prod" else value
-            )
-        random = [part for part in children(value) if self.component in symbols_of(part)]
-        is_sum = isinstance(value, s.Add | s.Neg) or (isinstance(value, s.BigOp) and value.operator == "sum")
-        if not (is_sum or (isinstance(value, s.Mul) and len(random) == 1)):
-            return None
-        expected = {
-            part: self._expected(part, under_prior) if isinstance(part, Expr) else None for part in random
-        }
-        return None if None in expected.values() else rebuild(value, lambda part: expected.get(part, part))
+        return expected(opened(value, self.component), self.component, self.model, under_prior)
 
 
 def contexts_for(latex: str, context: Context) -> Iterator[tuple[Context, str]]:
@@ -285,17 +245,3 @@ def with_data_set(latex: str, context: Context) -> Context:
 
 def is_hidden(declared: Declaration, context: Context) -> bool:
     return isinstance(context.interpret, Latent) and declared == context.interpret.component
-
-
-def _opened(value: Any, hidden: Declaration) -> Any:
-    """With every shorthand and definition written out that hides a z."""
-    if hidden not in symbols_of(value):
-        return value
-    if isinstance(value, s.Shorthand):
-        return _opened(value.meaning, hidden)
-    meaning = definition_of(value) if isinstance(value, Symbol) else None
-    return _opened(meaning, hidden) if meaning else rebuild(value, lambda part: _opened(part, hidden))
-
-
-def _binds(value: Expr, z: Symbol) -> bool:
-    return any(isinstance(part, s.BigOp) and part.index.name in free_indices(z) for part in walk(value))

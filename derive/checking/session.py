@@ -92,7 +92,7 @@ class Session:
         return found
 
     def on_a_guess(self, link: Link, chain: Chain, cause: NotationError | None) -> Step | None:
-        """The step, if it holds once what the context lacks is guessed. It is never refuted on a guess."""
+        """The step, if it holds on a guess at what the context lacks, which neither proves nor refutes."""
         for context, guess in stand_ins(link, self.context, cause):
             trying = replace(chain)
             with suppress(NotationError):
@@ -100,7 +100,8 @@ class Session:
                 if versions and (outcome := self.tried(link, trying, versions)).step.verdict.holds:
                     chain.head, chain.subject = trying.head, trying.subject
                     self.argument.record(link, chain, outcome)
-                    return replace(outcome.step, reason=f"{outcome.step.reason}; guessing that {guess}")
+                    reason = f"{outcome.step.reason}; guessing that {guess}"
+                    return replace(outcome.step, verdict=Verdict.TESTED, reason=reason, theorem=None)
         return None
 
     def judged(self, link: Link, chain: Chain) -> Step | Aside:

@@ -20,6 +20,7 @@ from derive.notation.syntax import Declaration, Index, Range, Size
 
 _MOST_GUESSES = 6
 _HAS_ARRAYS = re.compile(r"\^\{?-?(?:T|\\top)|'|\\(?:lVert|langle|tr|det|diag)")
+_NEEDS_A_SQUARE = re.compile(r"\\det|\\lvert|\^\{-")
 _DENSITY = re.compile(r"f_|N\}?\(|\\mathrm\{[A-Z]\w+\}\(")
 _NEVER_GUESSED = (r"\theta", r"\Theta", "z", "Z", "E", "p", "P", "q", "f", "g", "h")
 
@@ -113,6 +114,12 @@ def _sibling(link: Link, context: Context, cause: UndeclaredSymbol) -> Guess | N
     return declared and (context.declare(declared), f"{cause.symbol} is like the indexed {cause.symbol}")
 
 
+def _in_a_product(name: str, latex: str) -> bool:
+    """Whether a capital stands beside it, with at most a power between."""
+    power, letter = r"(?:\^(?:\w|\{[^{}]*\}))?", re.escape(name)
+    return bool(re.search(rf"{letter}{power}\\?[A-Z]|[A-Z]{power}{letter}", latex))
+
+
 def _by_use(link: Link, context: Context, cause: UndeclaredSymbol) -> Guess | None:
     """A capital is a matrix. Beside a transpose or a norm a small Latin letter is a vector; else a number."""
     name = cause.name
@@ -124,6 +131,12 @@ def _by_use(link: Link, context: Context, cause: UndeclaredSymbol) -> Guess | No
     is_the_variable = re.search(rf"(?:\\nabla_\{{?|\}}\{{\\partial ?){re.escape(cause.symbol)}", link.latex)
     if link.differentiates and not is_the_variable and cause.symbol not in link.right.latex:
         return None  # it may depend on the variable
+    if (
+        name.lstrip("\\")[0].isupper()
+        and _NEEDS_A_SQUARE.search(link.latex)
+        and _in_a_product(name, link.latex)
+    ):
+        return None  # the step may be wrong just because it is not square
     axis = next((known.shape[0] for known in context.declarations if known.shape), Range(s.ONE, Size("D_0")))
     rank = (
         2
