@@ -39,6 +39,11 @@ def table_markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join("| " + " | ".join(" ".join(cell.split()) for cell in line) + " |" for line in lines)
 
 
+def in_cell(latex: str) -> str:
+    """A formula for a table, where a bar would end its cell."""
+    return "$" + latex.replace(r"\|", r"\Vert ").replace("|", r"\vert ").strip() + "$"
+
+
 def array_latex(array: object, digits: int = 4) -> str:
     """A number, or nested lists of them, to so many significant digits. A large array is cut short."""
     if not isinstance(array, Sequence):
@@ -82,10 +87,8 @@ def _formula(step: Step) -> str:
 
 
 def _mathematics(latex: str) -> str:
-    """A bar would end the table's cell, and a dollar or an angle bracket would end the formula."""
-    for mark, command in ((r"\|", r"\Vert "), ("|", r"\vert "), ("$", ""), ("<", r"\lt "), (">", r"\gt ")):
-        latex = latex.replace(mark, command)
-    return f"${latex.strip()}$"
+    """A dollar or an angle bracket would end the formula."""
+    return in_cell(latex.replace("$", "").replace("<", r"\lt ").replace(">", r"\gt "))
 
 
 def _why(step: Step) -> str:

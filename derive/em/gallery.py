@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from derive.display import in_cell
 from derive.em.derivation import Derivation, Update
 from derive.em.wording import declared, math, maths
 from derive.notation.building import equation
@@ -42,9 +43,7 @@ def _entry(derivation: Derivation) -> str:
 
 def _written(update: Update) -> str:
     result = equation(update.symbol, update.value) if update.value else update.equation
-    formula = (
-        "$" + latex(result).replace(r"\|", r"\Vert ").replace("|", r"\vert ").strip() + "$" if result else ""
-    )
+    formula = in_cell(latex(result)) if result else ""
     if update.value:
         return formula
     return f"{math(update.symbol)} numerically" + (formula and f", from {formula}")

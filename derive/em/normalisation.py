@@ -14,8 +14,9 @@ from derive.em.occurrences import symbols_in
 from derive.errors import InputError
 from derive.evaluator.totals import Total, totals
 from derive.notation.syntax import ONE, Declaration, Expr, Relation, Symbol
-from derive.notation.text import latex_to_unicode, unicode
+from derive.notation.text import unicode
 from derive.notation.trees import walk
+from derive.wording import valuation
 
 TOLERANCE = 5e-3
 
@@ -59,9 +60,7 @@ def _fault(model: Model, density: Expr) -> tuple[Sequence[Declaration], Total, T
         faults = []
         for observed, count in _readings(model, density):
             found = _totals(model, density, observed, size, count)
-            if (found is None and not _has_covariates(model, density, observed)) or (
-                found and _is_steady(found)
-            ):
+            if (found is None and not _has_covariates(density, observed)) or (found and _is_steady(found)):
                 break
             if found:
                 value = attrgetter("value")
@@ -72,7 +71,7 @@ def _fault(model: Model, density: Expr) -> tuple[Sequence[Declaration], Total, T
     return None
 
 
-def _has_covariates(model: Model, density: Expr, data: Sequence[Declaration]) -> bool:
+def _has_covariates(density: Expr, data: Sequence[Declaration]) -> bool:
     """Whether the total over one of these symbols is the same whatever the others are."""
     for own in data if len(data) > 1 else ():
         found = totals(density, [own], [other for other in data if other != own], (), 1)
@@ -105,8 +104,7 @@ def _message(model: Model, observed: Sequence[Declaration], low: Total, high: To
     over = ", ".join(unicode(Symbol(declared, declared.indices)) for declared in observed)
 
     def described(total: Total) -> str:
-        values = ", ".join(f"{latex_to_unicode(name)} = {value}" for name, value in total.point.items())
-        return f"{total.value:.4g} at {values}"
+        return f"{total.value:.4g} at {valuation(total.point)}"
 
     return (
         f"{model.name}.toml: density: over {over} it {verb} to {described(high)}, and to {described(low)}, "

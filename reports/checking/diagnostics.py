@@ -13,6 +13,7 @@ from derive.errors import InputError
 from derive.notation.document_scanner import read_source
 from derive.notation.text import latex_to_unicode, unicode
 from derive.proof.verdicts import Goal, Step, Verdict
+from derive.wording import valuation
 
 _COLOURS = {"proved": "green", "tested": "cyan", "refuted": "red", "assumed": "blue", "undecided": "yellow"}
 _EXCERPT = 100  # characters of a source line
@@ -51,7 +52,7 @@ def headline(result: Result, step: Step) -> str:
 def details(step: Step) -> Iterator[str]:
     rows = {"read as": unicode(step.claim)} if step.claim else {"step": step.latex}
     if example := step.counterexample:
-        point = ", ".join(f"{latex_to_unicode(name)} = {value}" for name, value in example.values.items())
+        point = valuation(example.values)
         rows |= {"at": point, "left": example.left, "right": example.right}
     rows["provided"] = ", ".join(map(latex_to_unicode, step.side_conditions))
     rows["lemmas"] = ", ".join(step.lemmas)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from derive.display import verdict_counts
-from derive.notation.text import latex_to_unicode
 from derive.proof.kernel import lemma_statement
 from derive.proof.verdicts import Goal, Step, Verdict
+from derive.wording import valuation
 from reports.render.prose import as_markdown
 
 
@@ -53,7 +53,7 @@ def evidence(step: Step) -> str:
     """Why a step is not proved, in plain words."""
     if not (example := step.counterexample):
         return step.reason
-    point = ", ".join(f"{latex_to_unicode(name)} = {value}" for name, value in example.values.items())
+    point = valuation(example.values)
     return (
         f"{f'At {point}, the' if point else 'The'} left side is {example.left} and the right {example.right}."
     )
