@@ -124,10 +124,9 @@ class Answers:
         return subject is not None and unmarked(subject.declaration) == self.model.responsibility
 
     def knows(self, declared: Declaration) -> bool:
-        """Whether the solution says anything of a parameter."""
-        return declared == self.model.responsibility or any(
-            declared in symbols_of(relation) for relation in self.solution
-        )
+        """Whether the solution settles a parameter. To stand in another's update is not enough."""
+        subjects = (each.left if isinstance(each.left, Symbol) else each for each in self.solution)
+        return declared == self.model.responsibility or any(declared in symbols_of(each) for each in subjects)
 
     def has_parameters(self, claim: Relation) -> bool:
         return not symbols_of(claim).isdisjoint(self.model.unknowns)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice, pairwise
 
 from derive.evaluator.mutations import other_index, other_sign, variants, without_a_factor
 from derive.evaluator.probing import holds
+from derive.lazy import lazy
 from derive.notation import syntax as s
 from derive.notation.building import multiply, total
 from derive.notation.shapes import SCALAR, shape_of
@@ -26,17 +26,17 @@ class Material:
     claim: Relation
     facts: Sequence[Relation]
 
-    @cached_property
+    @lazy
     def parts(self) -> list[s.Node]:
         stated = [part for relation in (self.claim, *self.facts) for part in walk(relation)]
         definitions = {part.declaration.definition: None for part in stated if isinstance(part, Symbol)}
         return stated + [part for definition in definitions if definition for part in walk(definition)]
 
-    @cached_property
+    @lazy
     def sizes(self) -> list[s.Size]:
         return list(dict.fromkeys(part for part in self.parts if isinstance(part, s.Size)))
 
-    @cached_property
+    @lazy
     def weights(self) -> list[s.Declaration]:
         """Indexed numbers between 0 and 1, such as r_ik and π_k."""
         declared = dict.fromkeys(part.declaration for part in self.parts if isinstance(part, Symbol))

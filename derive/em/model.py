@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from derive.bundles import bundle, locate
 from derive.em.lettering import NOTATION_KEYS, Letters, counting_letters, read_letters, rewritten, unused_name
 from derive.em.occurrences import symbols_in
-from derive.errors import InputError
 from derive.notation import syntax as s
 from derive.notation.building import symbol
 from derive.notation.context import Context, context_from_table
@@ -82,8 +81,7 @@ def bare_name(declaration: Declaration) -> str:
 
 
 def bundled_models() -> dict[str, Path]:
-    paths = (Path(__file__).parent.parent / "models").glob("*.toml")
-    return dict(sorted((path.stem, path) for path in paths))
+    return bundle(Path(__file__).parents[1] / "models")
 
 
 def load_model(source: str | Path | Model, notation: Mapping[str, Any] | Table | None = None) -> Model:
@@ -96,14 +94,7 @@ def load_model(source: str | Path | Model, notation: Mapping[str, Any] | Table |
 
 def _read(source: str | Path) -> Model:
     bundled = bundled_models()
-    path = bundled.get(str(source), Path(source))
-    if not path.suffix and not path.is_file():
-        close = get_close_matches(path.name.lower(), bundled, n=1)
-        remedy = f"Did you mean `{close[0]}`? " if close else ""
-        raise InputError(
-            f"{source}: there is no such model or file.\n"
-            f"{remedy}Give the path of a .toml file, or a name that `derive models` lists."
-        )
+    path = locate(source, bundled, "model", "a name that `derive models` lists")
     table = read_table(path)
     return _unchecked(table, path.stem) if str(source) in bundled else model_from_table(table, path.stem)
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property
 
 import gmpy2
 from gmpy2 import mpfr
@@ -17,6 +16,7 @@ from derive.evaluator.points import Point
 from derive.evaluator.sampling import Sampler
 from derive.evaluator.solving import polish
 from derive.evaluator.statements import Instance, Statement
+from derive.lazy import lazy
 from derive.notation.shapes import shape_of
 from derive.notation.syntax import ZERO, Derivative, Entry, Index, Relation
 
@@ -47,7 +47,7 @@ class Claim(Statement):
         self.hasty = hasty  # a wide gap at moderate values is taken on trust
         self.strict = self.sign in ("<", ">")
 
-    @cached_property
+    @lazy
     def by_entry(self) -> "Claim":
         """The claim entry by entry, if a side is a gradient, since each entry of that is dear."""
         relation = self.relation

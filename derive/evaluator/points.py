@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from derive.evaluator.arithmetic import Meter, Value
 from derive.evaluator.matrices import is_positive_definite
 from derive.evaluator.rules import Rule, Ruled
 from derive.evaluator.statements import Statement
 from derive.evaluator.tables import MEMO, METER, Drawn, Env, Place, Shifts, Table, Variable, World
+from derive.lazy import lazy
 
 Entry = tuple[Variable, Place]
 Values = Mapping[Variable, Mapping[Place, Value]]
@@ -28,7 +28,7 @@ class Layout:
     )  # a key for each variable of a fact
     kept: frozenset[Statement] = frozenset()  # the facts that the rules meet wherever the point moves
 
-    @cached_property
+    @lazy
     def sources(self) -> dict[Variable, set[Variable]]:
         """Each variable, and all that its rules and its declared set draw on."""
         found = {}

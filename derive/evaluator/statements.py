@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import starmap
 from math import gcd, prod
 
@@ -14,6 +14,7 @@ from derive.evaluator.calculus import ROUGH
 from derive.evaluator.closures import compare, pairs
 from derive.evaluator.compiler import Compiler, Trait
 from derive.evaluator.tables import ENDLESS, METER, Code, Env, Variable
+from derive.lazy import lazy
 from derive.notation.shapes import common_shape
 from derive.notation.syntax import Relation, Size
 
@@ -101,7 +102,7 @@ class Statement:
             return True
         return bool(abs(max(map(abs, self.wary.differences(env))) - gap) > gap * epsilon(0.5))
 
-    @cached_property
+    @lazy
     def wary(self) -> "Statement":
         return Statement(self.relation, wary=True)
 

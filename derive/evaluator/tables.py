@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from math import prod
 from operator import contains
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 from derive.evaluator.arithmetic import INFINITE, OutOfRange, Undefined, Value
 from derive.evaluator.draws import Interval, Style, smooth_positive
 from derive.evaluator.matrices import Matrix, dot
+from derive.lazy import lazy
 from derive.notation.syntax import INFINITY, Declaration, Domain
 
 Env = dict[Any, Any]  # indices by name, sizes by "#" and name, tables by variable, and METER and MEMO
@@ -80,11 +80,11 @@ class Table(dict[Place, Value]):
         scope = self.scope(place)
         return [axis(scope) for axis in self.variable.axes[len(place) :]]
 
-    @cached_property
+    @lazy
     def _all_spans(self) -> list[range]:
         return [axis(self.env) for axis in self.variable.axes]
 
-    @cached_property
+    @lazy
     def _only_interval(self) -> Interval:
         return self.variable.interval(self.env)
 

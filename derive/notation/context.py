@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from os import PathLike
 
+from derive.lazy import lazy
 from derive.notation import syntax as s
 from derive.notation.applications import Application
 from derive.notation.declarations import parse_declarations, parse_definition, parse_range
@@ -59,12 +59,12 @@ class Context:
             (index.range for index in self.indices if length(index.range) == size), Range(s.ONE, size)
         )
 
-    @cached_property
+    @lazy
     def sizes(self) -> Mapping[str, Size]:
         nodes = (node for part in self._parts() for node in walk(part))
         return dict(self.aliases) | {node.name: node for node in nodes if isinstance(node, Size)}
 
-    @cached_property
+    @lazy
     def by_letter(self) -> Mapping[str, list[Declaration]]:
         """The declarations that each letter may begin, the latest first."""
         found: dict[str, list[Declaration]] = {}
@@ -72,11 +72,11 @@ class Context:
             found.setdefault(form_of(declaration).letter, []).append(declaration)
         return found
 
-    @cached_property
+    @lazy
     def _indices(self) -> Mapping[str, Index]:
         return {index.name: index for index in self.indices}
 
-    @cached_property
+    @lazy
     def _declarations(self) -> Mapping[tuple[str, int], Declaration]:
         return {(d.name, len(d.indices)): d for d in sorted(self.declarations, key=lambda d: not d.mark)}
 

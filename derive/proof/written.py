@@ -1,10 +1,9 @@
 """Checking a written proof, step by step, and its goals from the problem's own hypotheses."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 
-from derive.errors import InputError
+from derive.bundles import bundle, locate
 from derive.proof.argument import Argument
 from derive.proof.script import Script, read_script
 from derive.proof.verdicts import Goal, Step
@@ -27,19 +26,12 @@ class Proof:
 
 
 def bundled_proofs() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((Path(__file__).parents[1] / "proofs").glob("*.toml"))}
+    return bundle(Path(__file__).parents[1] / "proofs")
 
 
 def check_proof(source: str | Path) -> Proof:
     """Check a bundled proof, by its name, or a file."""
-    bundled = bundled_proofs()
-    path = bundled.get(source, Path(source)) if isinstance(source, str) else source
-    if not path.suffix and not path.exists():
-        nearest = get_close_matches(str(source), bundled, n=1) or list(bundled)
-        raise InputError(
-            f"{source} is neither a file nor a bundled proof.\nDid you mean {' or '.join(nearest)}?"
-        )
-    return check_script(read_script(path))
+    return check_script(read_script(locate(source, bundled_proofs(), "proof")))
 
 
 def check_script(script: Script) -> Proof:

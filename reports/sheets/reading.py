@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from string import ascii_lowercase
 
-from derive.errors import InputError
+from derive.bundles import bundle, locate
 from derive.notation.macros import read_macros
 from derive.notation.tomlfile import Table, read_table
 from reports.kinds import KINDS, task_class
@@ -27,18 +27,12 @@ PAPERS = ("a4", "letter")
 
 
 def bundled_sheets() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((Path(__file__).parent / "bundled").glob("*.toml"))}
+    return bundle(Path(__file__).parent / "bundled")
 
 
 def load_sheet(source: str | Path) -> Sheet:
     """The sheet with this bundled name or at this path."""
-    bundled = bundled_sheets()
-    path = bundled.get(str(source), Path(source))
-    if not path.suffix and not path.is_file():
-        raise InputError(
-            f"{source}: there is no such sheet or file.\n"
-            f"Give the path of a .toml file, or one of {', '.join(bundled)}. `derive new` starts a sheet."
-        )
+    path = locate(source, bundled_sheets(), "sheet")
     return sheet_from_table(read_table(path), path.stem, path.parent)
 
 

@@ -140,3 +140,8 @@ def test_threads_get_the_same_results(setting):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda text: derive.check(text, setting("scalar")), texts))
     assert results == [derive.check(text, setting("scalar")) for text in texts]
+
+
+def test_an_update_that_is_argued_in_words_is_not_refuted():
+    result = derive.check(r"m_k = \min_{i : r_{ik} > 0} x_i", derive.load_context("pareto"))
+    assert [step.verdict for step in result.steps] == ["undecided"]

@@ -143,5 +143,5 @@ def test_a_bad_file_gets_a_message_with_its_place(step, message):
 
 
 def test_an_unknown_name_suggests_a_bundled_one():
-    with pytest.raises(InputError, match="Did you mean adaboost"):
+    with pytest.raises(InputError, match="Did you mean `adaboost`"):
         check_proof("adabost")
