@@ -12,7 +12,7 @@ def bundle(folder: Path) -> dict[str, Path]:
 
 
 def locate(source: str | Path, bundled: Mapping[str, Path], kind: str, choices: str = "") -> Path:
-    """The file that a name or a path means. `choices` says what the names are, if they are too many to list."""
+    """The file that a name or a path means. `choices` stands for the names, if they are too many."""
     path = bundled.get(str(source), Path(source))
     if path.suffix or path.is_file():
         return path
