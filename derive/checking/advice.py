@@ -11,7 +11,8 @@ from derive.checking.trials import Outcome
 from derive.checking.versions import parameters_of
 from derive.evaluator.probing import holds
 from derive.notation.context import Context
-from derive.notation.syntax import Call, Number
+from derive.notation.reading import fits
+from derive.notation.syntax import Call, Number, Relation, Transpose
 from derive.notation.trees import walk
 
 
@@ -20,6 +21,8 @@ def advice(outcome: Outcome, argument: Argument, context: Context) -> str:
     has_decimals = any(isinstance(side, Number) and side.decimals for side in (claim.left, claim.right))
     if claim.sign == "=" and has_decimals and holds(loose.to_the_digits_shown(claim)[0][0], outcome.facts):
         return r"It is right to the digits shown: write \approx."
+    if _is_a_row_gradient(claim, outcome):
+        return "its transpose is right: a gradient has its variable's shape"
     if slip := claim == outcome.version.claim and hint(claim, outcome.facts):
         return slip
     has_log = any(isinstance(part, Call) and part.function == "log" for part in walk(claim))
@@ -31,3 +34,10 @@ def advice(outcome: Outcome, argument: Argument, context: Context) -> str:
         if holds(exact, with_marked_copies(context.assumptions, [exact])):
             return rf"The sides are equal {words}: write = and + \text{{const}}."
     return ""
+
+
+def _is_a_row_gradient(claim: Relation, outcome: Outcome) -> bool:
+    if not derivatives_in(claim) or fits(claim):
+        return False
+    transposed = replace(claim, left=Transpose(claim.left))
+    return fits(transposed) and holds(transposed, outcome.facts)

@@ -261,7 +261,8 @@ class Argument:
 
     def advance(self, link: Link, chain: Chain, right: Expr | None) -> None:
         """Move on to the next link."""
-        self.previous_link, self.previous_chain = link, chain
+        if not link.statement.aside:
+            self.previous_link, self.previous_chain = link, chain
         if chain.anchor is None or not chain.is_derivative:
             chain.last = right
         for kept, belongs in ((self.gradients, chain.is_derivative), (self.slipped, chain.slips)):

@@ -12,7 +12,7 @@ from derive.checking.marks import unmarked
 from derive.checking.premises import unknowns_of
 from derive.checking.symbols import derivatives_in, redeclare, symbols_of
 from derive.checking.trials import Ground, Outcome, Version, trial
-from derive.evaluator.probing import holds
+from derive.evaluator.probing import holds, satisfiable
 from derive.notation.building import equation
 from derive.notation.context import Context
 from derive.notation.syntax import ZERO, Derivative, Index, Relation, Symbol
@@ -78,6 +78,20 @@ def _with_value(claim: Relation, slipped: Chain) -> Relation:
         return claim
     defined = replace(head.declaration, indices=indices, definition=value)
     return redeclare(claim, lambda declared: defined if declared == head.declaration else declared)
+
+
+def is_a_proviso(answers: Answers | None, outcome: Outcome) -> bool:
+    """Whether the step only rules out, as N_k > 0 does, that a weighted count or total is zero."""
+    claim = outcome.version.claim
+    if answers is None or claim.sign not in ("<", ">", "!=") or ZERO not in (claim.left, claim.right):
+        return False
+    model = answers.model
+    shares = {model.responsibility, *([model.labels.symbol] if model.labels else [])}
+    if shares.isdisjoint(symbols_of(claim)) or answers.has_parameters(claim):
+        return False
+    count = claim.right if claim.left == ZERO else claim.left
+    never_negative = replace(claim, sign=">=", left=count, right=ZERO)
+    return holds(never_negative, outcome.facts) and satisfiable([*outcome.facts, claim])
 
 
 def doubt(argument: Argument, link: Link, chain: Chain, outcome: Outcome, context: Context) -> str:

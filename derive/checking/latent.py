@@ -70,7 +70,7 @@ class Latent:
         if _LEAVES_ROOM.search(latex):
             yield (
                 replace(usual, widely=True, jointly=True)._declaring(latex, context),
-                "read for all the data",
+                "read for all the data, or under the prior",
             )
         if _NAMES_THE_DATA.search(latex):
             note = f"the data set is read {'without' if self.complete else 'with'} the hidden components"
@@ -224,7 +224,8 @@ class Latent:
             return None if self.model.labels else Symbol(self.model.responsibility, value.indices)  # one-hot
         if value is None or self.component not in symbols_of(value) or self.model.labels:
             return None
-        under_prior = self.widely and not (application.given or application.subscripts)
+        has_data = not symbols_of(value).isdisjoint(self.model.data)
+        under_prior = self.widely and not (application.given or application.subscripts or has_data)
         return expected(opened(value, self.component), self.component, self.model, under_prior)
 
 

@@ -156,7 +156,7 @@ def _claims_nothing(passage: Passage) -> str:
     """Why a statement is no step, if it is none."""
     statement = passage.statement
     if not statement.signs:
-        return "claims nothing"
+        return "is a note on a brace" if statement.on_a_brace else "claims nothing"
     if any(sign.comparison == "sim" for sign in statement.signs):
         return "gives a distribution"
     sides = [side.latex for side in statement.sides]

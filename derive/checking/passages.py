@@ -104,6 +104,8 @@ def _predecessors(passages: list[Passage]) -> dict[int, int]:
     for passage in passages:
         in_part = previous and previous.formula.part == passage.formula.part
         follows.setdefault(passage.chain, previous.chain if previous and in_part else 0)
+        if passage.statement.aside:
+            continue
         is_remark = not (passage.stands_alone or passage.statement.arrow or passage.resumes)
         if not (is_remark and previous and previous.formula.display) or _is_split_at_an_arrow(passage):
             previous = passage

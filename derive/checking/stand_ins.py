@@ -111,7 +111,8 @@ def like_a_declared(name: str, context: Context) -> Declaration | None:
 
 def _sibling(link: Link, context: Context, cause: UndeclaredSymbol) -> Guess | None:
     declared = like_a_declared(cause.symbol, context)
-    return declared and (context.declare(declared), f"{cause.symbol} is like the indexed {cause.symbol}")
+    words = f"{cause.symbol} is like the indexed {cause.symbol}"
+    return (context.declare(declared), words) if declared else None
 
 
 def _in_a_product(name: str, latex: str) -> bool:

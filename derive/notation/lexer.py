@@ -45,10 +45,18 @@ _SIZED_BARS = {"|": "vert", r"\mid": "vert", r"\|": "Vert", "<": "angle", ">": "
 
 def tokenize(text: str, macros: Mapping[str, Macro] | None = None, start: int = 0) -> tuple[Token, ...]:
     """Raises NotationError only past a limit. Other faults are tokens."""
+    return tokenize_with_notes(text, macros, start)[0]
+
+
+def tokenize_with_notes(
+    text: str, macros: Mapping[str, Macro] | None, start: int
+) -> tuple[tuple[Token, ...], list[tuple[Token, Token]]]:
+    """The tokens; and, apart from them, what each \\underbrace or \\overbrace spans, with its note."""
     if len(text) > MAX_LENGTH:
         cause = f"the formula is longer than the limit of {MAX_LENGTH:,} characters."
         raise NotationError(start, cause, "Split it into several.")
-    return _Lexer(expand(scan(text, start), macros or {})).sequence()
+    lexer = _Lexer(expand(scan(text, start), macros or {}))
+    return lexer.sequence(), lexer.notes
 
 
 class _Lexer:
@@ -56,6 +64,7 @@ class _Lexer:
         self.pending = [(v.SYNONYMS.get(text, text), start, end) for text, start, end in reversed(lexemes)]
         self.depth = 0
         self.in_subscript = False
+        self.notes: list[tuple[Token, Token]] = []
         self.end = 0  # of the last lexeme taken
 
     def next_text(self) -> str:
@@ -213,7 +222,7 @@ class _Lexer:
             skip_blanks(self.pending)
             if self.next_text() in ("^", "_"):
                 self.pop()
-                self.argument()
+                self.notes.append((group, self.argument()))
         elif texts(group.inner) == ["1"] and re.search("b[fm]|bold|vec|pmb", token.text):
             return Token("letter", r"\mathbb{1}", token.start, group.end)
         elif token.text == r"\substack":

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from derive.notation import vocabulary as v
-from derive.notation.lexer import tokenize
+from derive.notation.lexer import tokenize_with_notes
 from derive.notation.pieces import (
     PUNCTUATION,
     arrow_in_words,
@@ -20,12 +21,13 @@ from derive.notation.pieces import (
     sets_condition,
     word_list,
 )
-from derive.notation.tokens import Token, Tokens, has_sign, is_group, spell, split, texts
+from derive.notation.tokens import Token, Tokens, has_sign, is_group, spell, split, texts, walk_tokens
 
 if TYPE_CHECKING:
     from derive.notation.context import Context
 
 _OPERATORS = frozenset(("+", "-", "/", r"\pm", r"\circ", *v.TIMES))
+_NARROWS = re.compile(r"_\{(?!\w(?:, \w)*(?: = 1)?\})")  # any subscript of a sum but i, or i = 1
 _DEFINING = (":=", "=:", r"\equiv", r"\leftarrow")
 
 
@@ -66,6 +68,7 @@ class Statement:
     arrow: str = ""  # "implies", "implied", "iff" or "therefore", if one stands before it
     words: str = ""
     aside: bool = False  # a reason given beside a chain, and no part of it
+    on_a_brace: bool = False
 
     @property
     def continues(self) -> bool:
@@ -81,10 +84,30 @@ class Statement:
 def parse_statements(text: str, context: Context, start: int = 0) -> tuple[Statement, ...]:
     """Raises NotationError only past a limit; a side that is at fault raises when it is read."""
     splitter = _Splitter()
-    for row in split(list(flatten(tokenize(text, context.macros, start))), (r"\\",)):
+    tokens, notes = tokenize_with_notes(text, context.macros, start)
+    for row in split(list(flatten(tokens)), (r"\\",)):
         if any(token.kind != "layout" for token in row):
             splitter.add_row(row)
-    return tuple(statement for draft in splitter.drafts for statement in draft.finish())
+    statements = [statement for draft in splitter.drafts for statement in draft.finish()]
+    for spanned, note in notes if statements else ():
+        place = sum(statement.sides[0].start <= spanned.end for statement in statements[1:]) + 1
+        host = next((one for one in statements[place - 1 :: -1] if not one.on_a_brace), statements[0])
+        statements.insert(place, _on_a_brace(spanned, note, host))
+    return tuple(statements)
+
+
+def _on_a_brace(spanned: Token, note: Token, host: Statement) -> Statement:
+    """A note such as "= K" is a claim, unless a sum around it may narrow the range of its indices."""
+    side = next((side for side in host.sides if side.end > spanned.start), host.sides[-1])
+    narrowed = any(
+        operator.kind == "operator" and operator.end <= spanned.start and _NARROWS.match(spell([below]))
+        for operator, below in pairwise(walk_tokens(side.tokens))
+    )
+    is_worded = any(token.kind == "words" or "const" in token.text for token in walk_tokens([note]))
+    if narrowed or is_worded or not (len(note.inner) > 1 and note.inner[0].kind == "sign" and spanned.inner):
+        return Statement((Side(note.inner, spanned.start, note.end),), aside=True, on_a_brace=True)
+    sides, signs = _chain([*spanned.inner, *note.inner])
+    return Statement(sides, signs, host.conditions, aside=True, on_a_brace=True)
 
 
 @dataclass

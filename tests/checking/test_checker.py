@@ -145,3 +145,41 @@ def test_threads_get_the_same_results(setting):
 def test_an_update_that_is_argued_in_words_is_not_refuted():
     result = derive.check(r"m_k = \min_{i : r_{ik} > 0} x_i", derive.load_context("pareto"))
     assert [step.verdict for step in result.steps] == ["undecided"]
+
+
+@pytest.mark.parametrize(
+    ("gradient", "is_right"), [(r"\mu_k^T (A + A^T)", True), (r"2 \mu_k^T A", False)], ids=["right", "wrong"]
+)
+def test_row_gradient_is_refuted_and_told_if_its_transpose_is_right(gradient, is_right, setting):
+    line = rf"\frac{{\partial}}{{\partial \mu_k}} \mu_k^T A \mu_k = {gradient}"
+    (step,) = derive.check(line, setting("matrix")).steps
+    assert step.verdict == "refuted"
+    assert ("its transpose is right" in step.hint) == is_right
+
+
+@pytest.mark.parametrize(("note", "verdict"), [("=1", "proved"), ("=K", "refuted")])
+def test_note_on_a_brace_is_judged(note, verdict, setting):
+    result = derive.check(rf"\sum_i \underbrace{{\sum_k r_{{ik}}}}_{{{note}}} = N", setting("scalar"))
+    assert [step.verdict for step in result.steps] == ["proved", verdict]
+
+
+@pytest.mark.parametrize(
+    "side",
+    [
+        r"\underbrace{\sum_i b_{ij}}_{\text{a count}}",
+        r"\underbrace{\sum_i b_{ij}}_{= \text{const}}",
+        r"\sum_{i: b_{ij} = 1} \underbrace{b_{ij}}_{=1}",
+    ],
+)
+def test_note_that_cannot_stand_alone_is_listed(side, setting):
+    result = derive.check(side + r" = \sum_i b_{ij}", setting("scalar"))
+    assert [step.verdict.holds for step in result.steps] == [True]
+    assert [aside.reason for aside in result.asides] == ["is a note on a brace"]
+
+
+@pytest.mark.parametrize("model", ["gaussian", "uniform", "gaussian-semi-supervised"])
+def test_proviso_is_not_refuted(model, setting):
+    for line in ("N_k > 0", r"N_k \ne 0", "0 < N_k"):
+        assert all(step.verdict.holds for step in derive.check(line, setting(model)).steps)
+    for line in ("N_k > 1", "N_k < 0", "N_k - 1 > 0"):
+        assert derive.check(line, setting(model)).status == 1
