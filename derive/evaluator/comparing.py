@@ -18,7 +18,8 @@ from derive.evaluator.solving import polish
 from derive.evaluator.statements import Instance, Statement
 from derive.lazy import lazy
 from derive.notation.shapes import shape_of
-from derive.notation.syntax import ZERO, Derivative, Entry, Index, Relation
+from derive.notation.syntax import ZERO, Derivative, Entry, Index, Relation, number
+from derive.notation.trees import substitute
 
 _ENTRY_NAMES = r"\text{row}", r"\text{column}"
 
@@ -75,10 +76,16 @@ class Claim(Statement):
                 return mpfr(0)
         return abs(difference) if self.sign == "=" else difference if "<" in self.sign else -difference
 
+    def _compares_an_entry_with_itself(self, instance: Instance) -> bool:
+        """λ_1 > λ_k fails at k = 1, however λ_1 is rounded."""
+        values = {name: number(value) for name, value in instance.items()}
+        return substitute(self.relation.left, values) == substitute(self.relation.right, values)
+
     def judge(self, point: Point, instance: Instance, excess: Value, sampler: Sampler) -> Outcome:
         """A float may be wrong by rounding, so a failure must keep its size at two higher precisions."""
         if excess == 0 and self.strict:
-            return Outcome.TIED if type(excess) is mpfr else Outcome.FAILS
+            is_exact = type(excess) is not mpfr or self._compares_an_entry_with_itself(instance)
+            return Outcome.FAILS if is_exact else Outcome.TIED
         if excess <= 0:
             return Outcome.HOLDS
         exact = type(excess) is not mpfr and not any(point.chosen.values())

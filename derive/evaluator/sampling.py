@@ -11,6 +11,7 @@ from derive.evaluator.draws import Style
 from derive.evaluator.points import Layout, Point, Values
 from derive.evaluator.rules import Rule, find_rules
 from derive.evaluator.solving import is_sound, settle, unmet
+from derive.evaluator.spectra import eigen_variables
 from derive.evaluator.statements import Statement
 from derive.evaluator.tables import Variable, World
 from derive.evaluator.worlds import Scale, Sizes, in_order, size_sets
@@ -128,6 +129,9 @@ class Sampler:
         sets = (
             size_sets(self.sizes, scale, seed, self.size_facts) if self.sizes or self.size_facts else [()] * 3
         )
+        if seed == 0 and not self.size_facts and eigen_variables(self.facts):
+            # Of two eigenvalues, the one that is not the largest is the smallest.
+            sets = (tuple((name, size + 1) for name, size in sets[0]), *sets)
         for attempt, sizes in enumerate(sets):
             point = self.at(World(sizes, style, seed + 1000 * attempt), meter, effort)
             if point or self.work - start > effort // 4:

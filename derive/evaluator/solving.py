@@ -12,6 +12,7 @@ from derive.evaluator.linear import linear_root
 from derive.evaluator.matrices import is_positive_definite
 from derive.evaluator.newton import find_root
 from derive.evaluator.points import Entry, Point
+from derive.evaluator.spectra import eigen_variables, with_eigenpairs
 from derive.evaluator.statements import Instance, Statement
 from derive.evaluator.tables import Env, Variable
 from derive.notation import syntax as s
@@ -28,6 +29,9 @@ def settle(point: Point, facts: Sequence[Statement]) -> Point | None:
     if not unmet(point, [fact for fact in facts if not fact.rough]):
         return None
     random = Random(point.world.seed)
+    if point.world.style is not Style.EDGE and (eigen := eigen_variables(facts)):  # EDGE is left u = 0
+        point = settle(point, [fact for fact in facts if eigen.isdisjoint(fact.unknowns)]) or point
+        point = with_eigenpairs(point, facts, random)
     for sweep in range(4):
         stuck = False
         for place, fact in enumerate(facts):
