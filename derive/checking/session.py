@@ -1,5 +1,6 @@
 """One pass over a document's links. Each is a definition, a claim, a premise or an aside."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -7,16 +8,18 @@ from derive.checking import excuses, openings
 from derive.checking.advice import advice
 from derive.checking.argument import Argument, Chain
 from derive.checking.converse import both_ways
+from derive.checking.eigenpairs import eigen_letters, with_a_spectrum
 from derive.checking.goals import Scoreboard
 from derive.checking.guesses import commutes_capitals, with_caution
 from derive.checking.latent import with_data_set
 from derive.checking.links import Link, links_of
 from derive.checking.loading import Setting
-from derive.checking.misreadings import eigen_letters, misreading
+from derive.checking.misreadings import misreading
 from derive.checking.naming import Names
 from derive.checking.prose import Mood
 from derive.checking.remarks import gives_a_size, is_a_case, mood_of, recalls
 from derive.checking.result import Aside
+from derive.checking.rewordings import rewordings
 from derive.checking.stand_ins import stand_ins
 from derive.checking.symbols import derivatives_in, symbols_of
 from derive.checking.trials import Outcome, Version, trial
@@ -93,16 +96,30 @@ class Session:
 
     def on_a_guess(self, link: Link, chain: Chain, cause: NotationError | None) -> Step | None:
         """The step, if it holds on a guess at what the context lacks, which neither proves nor refutes."""
-        for context, guess in stand_ins(link, self.context, cause):
+        for meant, context, guess in self.guesses(link, cause):
             trying = replace(chain)
             with suppress(NotationError):
-                versions = versions_of(link, trying, self.argument, context)
-                if versions and (outcome := self.tried(link, trying, versions)).step.verdict.holds:
+                versions = versions_of(meant, trying, self.argument, context)
+                if versions and (outcome := self.tried(meant, trying, versions, context)).step.verdict.holds:
                     chain.head, chain.subject = trying.head, trying.subject
                     self.argument.record(link, chain, outcome)
                     reason = f"{outcome.step.reason}; guessing that {guess}"
                     return replace(outcome.step, verdict=Verdict.TESTED, reason=reason, theorem=None)
         return None
+
+    def guesses(self, link: Link, cause: NotationError | None) -> Iterator[tuple[Link, Context, str]]:
+        yield from ((link, *guess) for guess in stand_ins(link, self.context, cause))
+        for meant, words in rewordings(link, self.context, cause):
+            try:
+                meant.readings(self.context)
+            except NotationError as error:
+                yield from (
+                    (meant, it, f"{words}, {more}") for it, more in stand_ins(meant, self.context, error)
+                )
+            else:
+                yield meant, self.context, words
+        if not cause and any(f"{declared.name}_" in link.latex for declared in self.eigen):
+            yield from ((link, *guess) for guess in with_a_spectrum(self.eigen, self.context))
 
     def judged(self, link: Link, chain: Chain) -> Step | Aside:
         if not self.grading and not link.checked:
@@ -131,9 +148,9 @@ class Session:
             return self.claimed(link, chain, versions)
         return self.mentioned(link, chain, versions, mood)
 
-    def tried(self, link: Link, chain: Chain, versions: list[Version]) -> Outcome:
+    def tried(self, link: Link, chain: Chain, versions: list[Version], context: Context) -> Outcome:
         grounds = self.argument.grounds(link, chain, versions[0].written)
-        return trial(self.argument.in_keeping(chain, versions), grounds, self.context.assumptions)
+        return trial(self.argument.in_keeping(chain, versions), grounds, context.assumptions)
 
     def mentioned(self, link: Link, chain: Chain, versions: list[Version], mood: Mood) -> Step | Aside:
         """What the words do not assert is no step. A displayed supposition is one, but is not at fault."""
@@ -142,16 +159,18 @@ class Session:
             self.argument.note_supposition(versions[0].claim, link.line)
         if mood != Mood.SUPPOSED or not link.formula.display:
             return link.aside(mood.value)
-        step = self.tried(link, chain, versions).step
+        step = self.tried(link, chain, versions, self.context).step
         reason = "it is supposed, not derived; if it is given, add it to the context"
         return excuses.undecided(step, reason) if step.verdict == Verdict.REFUTED else step
 
-    def claimed(self, link: Link, chain: Chain, versions: list[Version]) -> Step:
+    def claimed(self, link: Link, chain: Chain, versions: list[Version]) -> Step | Aside:
         if unwritten := openings.implied_zero(self.argument, link, versions[0].written):
             self.steps.append(unwritten)
-        outcome = self.tried(link, chain, versions)
+        outcome = self.tried(link, chain, versions, self.context)
         if not outcome.step.verdict.holds and (premise := self.premise(link, chain, outcome)):
             return premise
+        if not outcome.step.verdict.holds and excuses.is_a_proviso(self.answers, outcome):
+            return link.aside("is a proviso that a count is not zero")
         if outcome.step.verdict == Verdict.REFUTED:
             outcome = self.excused(link, chain, outcome)
         elif self.context.guessed and commutes_capitals(outcome):
