@@ -23,7 +23,7 @@ def run() -> Iterable[Row]:
 
 def _equalities() -> Iterator[tuple[str, str, bool]]:
     """Math-Verify compares two expressions, so the steps are those with one = and no condition."""
-    lines = tomllib.loads((ROOT / "tests/checking/lines.toml").read_text("utf-8"))
+    lines = tomllib.loads((ROOT / "tests/derive/checking/lines.toml").read_text("utf-8"))
     for name in CONTEXTS:
         for label in ("right", "wrong"):
             for step in lines[name][label]:

@@ -11,7 +11,7 @@ from derive.checking.symbols import bearing_on, derivatives_in, symbols_of
 from derive.checking.trials import Ground, Outcome, Version
 from derive.evaluator.probing import fails, holds, satisfiable
 from derive.notation.building import equation
-from derive.notation.document_formula import Formula
+from derive.notation.document.formula import Formula
 from derive.notation.syntax import ZERO, Comparison, Declaration, Expr, Relation, Symbol
 from derive.notation.trees import free_indices
 from derive.proof.verdicts import Verdict

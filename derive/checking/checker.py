@@ -4,7 +4,7 @@ from pathlib import Path
 
 from derive.checking.loading import Setting, Source, load_context
 from derive.checking.result import Result
-from derive.checking.session import Session
+from derive.checking.review import Review
 from derive.errors import InputError
 from derive.notation.document import Document, parse_document, read_document
 
@@ -37,7 +37,5 @@ def _check(path: str, document: Document, context: Source | None, *, grading: bo
         setting, warnings = Setting(draft_context(document)), (NO_CONTEXT, *document.warnings)
     else:
         setting, warnings = load_context(context), document.warnings
-    session = Session(setting, document, grading=grading)
-    return Result(
-        path, tuple(session.steps), tuple(session.scoreboard.goals), tuple(session.asides), warnings
-    )
+    review = Review(setting, document, grading=grading)
+    return Result(path, tuple(review.steps), tuple(review.scoreboard.goals), tuple(review.asides), warnings)

@@ -12,7 +12,7 @@ from derive.checking.result import Aside
 from derive.lazy import lazy
 from derive.notation.context import Context
 from derive.notation.document import Document
-from derive.notation.document_formula import Formula
+from derive.notation.document.formula import Formula
 from derive.notation.errors import NotationError
 from derive.notation.reading import Reading, read_step
 from derive.notation.statements import Side, Sign, Statement

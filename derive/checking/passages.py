@@ -8,7 +8,7 @@ from itertools import accumulate
 from derive.checking import prose
 from derive.notation.context import Context
 from derive.notation.document import Document
-from derive.notation.document_formula import Formula
+from derive.notation.document.formula import Formula
 from derive.notation.errors import NotationError
 from derive.notation.statements import Statement, parse_statements
 from derive.proof.verdicts import Step, Verdict

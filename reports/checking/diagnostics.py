@@ -10,7 +10,7 @@ from click import style
 from derive.checking.result import Result
 from derive.display import verdict_counts
 from derive.errors import InputError
-from derive.notation.document_scanner import read_source
+from derive.notation.document.scanner import read_source
 from derive.notation.text import latex_to_unicode, unicode
 from derive.proof.verdicts import Goal, Step, Verdict
 from derive.wording import valuation

@@ -2,7 +2,7 @@
 
 import re
 
-from derive.notation.document_scanner import DEFINERS, ENVIRONMENTS, Findings, Scanner, blank
+from derive.notation.document.scanner import DEFINERS, ENVIRONMENTS, Findings, Scanner, blank
 
 _OPENS_A_DISPLAY = ("$$", r"\[", r"\begin")
 _WORDS_THEN_DOLLARS = re.compile(r"\w,? \(?\$\$$")

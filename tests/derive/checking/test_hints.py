@@ -6,7 +6,7 @@ from derive.checking.hints import hint
 from derive.notation.context import read_context
 from derive.notation.parser import parse_relation
 
-CONTEXTS = Path(__file__).parents[1] / "cases" / "contexts"
+CONTEXTS = Path(__file__).parents[2] / "cases" / "contexts"
 UPDATE = r"\tau_k = \frac{\sum_i r_{ik} x_i}{N_k}"
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import derive
 
-CONTEXTS = Path(__file__).parents[1] / "cases" / "contexts"
+CONTEXTS = Path(__file__).parents[2] / "cases" / "contexts"
 
 
 @pytest.fixture(scope="session")

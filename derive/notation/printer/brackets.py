@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from derive.notation import syntax as s
-from derive.notation.printer_symbols import symbol_latex
+from derive.notation.printer.symbols import symbol_latex
 from derive.notation.shapes import SCALAR, Shape, ShapeError, shape_of
 from derive.notation.syntax import Expr
 from derive.notation.trees import free_indices

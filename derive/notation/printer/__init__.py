@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from derive.notation import syntax as s
 from derive.notation.forms import fill, subscript
-from derive.notation.printer_brackets import (
+from derive.notation.printer.brackets import (
     captures,
     flat_factors,
     has_minus,
@@ -20,7 +20,7 @@ from derive.notation.printer_brackets import (
     shape_or_none,
     shows_sizes,
 )
-from derive.notation.printer_symbols import TALL, fenced, symbol_latex
+from derive.notation.printer.symbols import TALL, fenced, symbol_latex
 from derive.notation.shapes import SCALAR, length
 from derive.notation.syntax import Declaration, Expr, Node, Relation
 from derive.notation.trees import free_indices, walk

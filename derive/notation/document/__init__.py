@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from derive.notation.document_formula import Formula
-from derive.notation.document_markdown import MarkdownScanner
-from derive.notation.document_scanner import Findings, Scanner, read_source
-from derive.notation.document_tex import TexScanner
+from derive.notation.document.formula import Formula
+from derive.notation.document.markdown import MarkdownScanner
+from derive.notation.document.scanner import Findings, Scanner, read_source
+from derive.notation.document.tex import TexScanner
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".rmd", ".qmd")
 SUFFIXES = (".tex", ".ltx", *MARKDOWN_SUFFIXES)

@@ -33,7 +33,7 @@ from derive.notation.syntax import Relation
 from derive.proof.verdicts import Step, Verdict, weakest
 
 
-class Session:
+class Review:
     def __init__(self, setting: Setting, document: Document, *, grading: bool) -> None:
         self.answers, self.grading = setting.answers, grading
         self.names = Names(setting.context.with_macros("\n".join(document.macros)), self.answers)

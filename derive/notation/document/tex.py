@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from derive.notation.document_scanner import DEFINERS, ENVIRONMENTS, Findings, Scanner, group_end, read_source
+from derive.notation.document.scanner import DEFINERS, ENVIRONMENTS, Findings, Scanner, group_end, read_source
 
 MOST_NESTED_FILES = 16
 _COST_OF_A_FILE = 5_000  # characters, so that the limit on length also bounds the number of files

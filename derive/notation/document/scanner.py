@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from derive.errors import InputError
-from derive.notation.document_formula import Formula
+from derive.notation.document.formula import Formula
 
 MOST_CHARACTERS = 5_000_000
 MOST_FORMULAS = 50_000

@@ -4,7 +4,7 @@ import pytest
 
 from derive.errors import InputError
 from derive.notation.document import parse_document, read_document
-from derive.notation.document_scanner import MOST_CHARACTERS
+from derive.notation.document.scanner import MOST_CHARACTERS
 
 
 def bodies(text):

@@ -6,7 +6,7 @@ import pytest
 import derive
 
 HERE = Path(__file__).parent
-SAMPLES = tomllib.loads((HERE.parent / "cases" / "steps.toml").read_text("utf-8"))["case"]
+SAMPLES = tomllib.loads((HERE.parents[1] / "cases" / "steps.toml").read_text("utf-8"))["case"]
 LINES = tomllib.loads((HERE / "lines.toml").read_text("utf-8"))
 ARGUMENTS = tomllib.loads((HERE / "arguments.toml").read_text("utf-8"))
 for name, habits in tomllib.loads((HERE / "habits.toml").read_text("utf-8")).items():

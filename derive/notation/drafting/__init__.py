@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from derive.notation import syntax as s
 from derive.notation.context import Context
 from derive.notation.document import Document
-from derive.notation.drafting_survey import Name, Survey, Use
+from derive.notation.drafting.survey import Name, Survey, Use
 from derive.notation.errors import NotationError
 from derive.notation.forms import subscript
 from derive.notation.grammar.calls import OBJECTIVES

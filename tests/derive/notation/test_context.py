@@ -11,7 +11,7 @@ from derive.notation.declarations import parse_declaration
 from derive.notation.parser import parse_expression
 from derive.notation.syntax import ONE, ZERO, Domain
 
-SAMPLES = Path(__file__).parents[1] / "cases" / "contexts"
+SAMPLES = Path(__file__).parents[2] / "cases" / "contexts"
 
 
 @pytest.fixture
