@@ -73,6 +73,8 @@ class Names:
 
     def _marked(self, name: Side) -> Declaration | None:
         """The symbol, if the side is a known one with a mark."""
+        if not _may_be_a_name(name):
+            return None
         with suppress(NotationError):
             named = read_side(name, self.context)
             if (found := named_by(named)) and found.declaration.mark:

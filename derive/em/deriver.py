@@ -12,11 +12,13 @@ from derive.em.objective import Objective
 from derive.em.provisos import with_fewest_conditions
 from derive.em.updates import solve
 from derive.em.wording import math
+from derive.memory import collection_paused
 from derive.notation.building import symbol
 from derive.notation.syntax import Relation
 from derive.writeup import Prose, Section
 
 
+@collection_paused()
 def derive_em(model: Model | str | Path, *, moments: bool = False, monotonicity: bool = False) -> Derivation:
     """Derive both steps of EM for all sizes, and judge every line.
 

@@ -47,6 +47,7 @@ def product_shape(left: Shape, right: Shape) -> Shape:
     return Shape(left.rows, right.columns)
 
 
+@s.kept("_shape")
 def shape_of(expr: Expr) -> Shape:
     """Raises ShapeError where the parts do not fit."""
     match expr:

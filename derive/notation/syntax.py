@@ -6,10 +6,12 @@ parser needs a context to know what a formula means.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import wraps
 from math import ceil, floor
-from typing import Literal
+from typing import Any, Literal, TypeVar, cast, dataclass_transform
 
 from derive.lazy import lazy
 
@@ -22,9 +24,36 @@ Comparison = Literal["=", "!=", "<", "<=", ">", ">=", "approx", "propto"]
 
 
 class Node:
-    """Anything that can hold an expression."""
+    """Anything that can hold an expression. It never changes, so it can keep what is often asked of it."""
 
-    __slots__ = ()
+    __slots__ = ("_children", "_hash", "_shape")
+
+
+N = TypeVar("N", bound=Node)
+T = TypeVar("T")
+
+
+def kept(slot: str) -> Callable[[Callable[[N], T]], Callable[[N], T]]:
+    """Work a function of a node out once, and keep the result in one of the node's slots."""
+
+    def decorate(function: Callable[[N], T]) -> Callable[[N], T]:
+        @wraps(function)
+        def recall(node: N) -> T:
+            if (value := getattr(node, slot, None)) is None:
+                object.__setattr__(node, slot, value := function(node))
+            return value
+
+        return recall
+
+    return decorate
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def node(plain: type[N]) -> type[N]:
+    """A frozen dataclass that keeps its hash."""
+    made: Any = dataclass(frozen=True, slots=True)(plain)
+    made.__hash__ = kept("_hash")(made.__hash__)
+    return cast(type[N], made)
 
 
 class Expr(Node):
@@ -33,7 +62,7 @@ class Expr(Node):
     __slots__ = ()
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Number(Expr):
     """An exact number. A literal 0 stands for the zero of any shape."""
 
@@ -41,12 +70,12 @@ class Number(Expr):
     decimals: int | None = field(default=None, compare=False)  # as written, for printing and for ≈
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Constant(Expr):
     name: Literal["e", "pi", "infinity"]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Size(Expr):
     """One fixed whole number, such as N. A theorem holds for each value from `least` on."""
 
@@ -54,7 +83,7 @@ class Size(Expr):
     least: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Range(Node):
     """The whole numbers from `first` to `last`. `last` may be infinite."""
 
@@ -62,7 +91,7 @@ class Range(Node):
     last: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Index(Expr):
     """A whole number in a range. Where it is free, a relation holds for all its values.
 
@@ -122,7 +151,7 @@ class Declaration:
         return self._hash
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Symbol(Expr):
     """A declared symbol with its leading axes filled. One axis left is a vector, and two a matrix."""
 
@@ -130,42 +159,42 @@ class Symbol(Expr):
     indices: tuple[Expr, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Identity(Expr):
     axis: Range
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Ones(Expr):
     """The column vector of ones."""
 
     axis: Range
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Add(Expr):
     terms: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Neg(Expr):
     operand: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Mul(Expr):
     """A product, taken from left to right. A scalar scales; all else multiplies as matrices."""
 
     factors: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Div(Expr):
     numerator: Expr
     denominator: Expr  # a scalar
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Pow(Expr):
     """A power, with 0⁰ = 1. A square matrix takes whole exponents, and -1 inverts it."""
 
@@ -173,12 +202,12 @@ class Pow(Expr):
     exponent: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Transpose(Expr):
     operand: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Entry(Expr):
     """An entry of a vector or matrix that is not a plain symbol: (AB)_{ij}."""
 
@@ -186,14 +215,14 @@ class Entry(Expr):
     indices: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Block(Expr):
     """A matrix written out by rows, of scalars or of blocks."""
 
     rows: tuple[tuple[Expr, ...], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Call(Expr):
     """A known function. `norm` is Euclidean or Frobenius, and `diag` makes a matrix of a vector."""
 
@@ -201,7 +230,7 @@ class Call(Expr):
     arguments: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Opaque(Expr):
     """A positive scalar function of which nothing else is known, such as p(x | z) with no model."""
 
@@ -209,7 +238,7 @@ class Opaque(Expr):
     arguments: tuple[Expr, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Shorthand(Expr):
     """Written one way and meaning another: N(x; μ, Σ), log₂ x, or a model's p(x_i | z_i = k)."""
 
@@ -218,7 +247,7 @@ class Shorthand(Expr):
     meaning: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Relation(Node):
     """A comparison, entry by entry, for all values of its free indices that satisfy `where`."""
 
@@ -228,21 +257,21 @@ class Relation(Node):
     where: tuple[Relation, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Indicator(Expr):
     """1 where all the conditions hold, else 0."""
 
     conditions: tuple[Relation, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Cases(Expr):
     """The value of the first case whose conditions hold. No conditions means "otherwise"."""
 
     cases: tuple[tuple[Expr, tuple[Relation, ...]], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class BigOp(Expr):
     """Σ, Π, max or min over the values of an index that satisfy the conditions."""
 
@@ -252,7 +281,7 @@ class BigOp(Expr):
     conditions: tuple[Relation, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Limit(Expr):
     """The limit as the index grows without bound."""
 
@@ -260,7 +289,7 @@ class Limit(Expr):
     body: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Derivative(Expr):
     """The partial derivative by a symbol, or by a power of one such as σ².
 
@@ -272,7 +301,7 @@ class Derivative(Expr):
     variable: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Integral(Expr):
     """The integral, or for a discrete symbol the sum, over the declared set of `variable`, which it binds."""
 
@@ -280,7 +309,7 @@ class Integral(Expr):
     body: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class ArgMax(Expr):
     """The value of `variable` at which the body is greatest. An arg min has a negated body."""
 

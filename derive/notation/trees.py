@@ -4,7 +4,19 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count
 from typing import Any, TypeVar, cast
 
-from derive.notation.syntax import BigOp, Constant, Entry, Expr, Index, Limit, Node, Number, Size, Symbol
+from derive.notation.syntax import (
+    BigOp,
+    Constant,
+    Entry,
+    Expr,
+    Index,
+    Limit,
+    Node,
+    Number,
+    Size,
+    Symbol,
+    kept,
+)
 
 N = TypeVar("N", bound=Node)
 _LEAVES = (Size, Number, Constant)
@@ -14,17 +26,16 @@ def _fields(node: Any) -> list[Any]:
     return [getattr(node, name) for name in node.__match_args__]
 
 
-def children(node: Node) -> list[Node]:
+@kept("_children")
+def children(node: Node) -> tuple[Node, ...]:
     """The nodes directly inside. A declaration is not a node, so definitions are not entered."""
-    if type(node) in _LEAVES:
-        return []
     found, pending = [], _fields(node)
     for part in pending:
         if isinstance(part, Node):
             found.append(part)
         elif type(part) is tuple:
             pending += part
-    return found
+    return tuple(found)
 
 
 def walk(node: Node) -> Iterator[Node]:
