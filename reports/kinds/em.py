@@ -60,9 +60,12 @@ class OnModel(Task):
     """A problem about a model. Models that differ only in notation are equal, so it compares by identity."""
 
     KEYS = ("model", "notation")
-    EFFORT = 1
 
     model: Model
+
+    @property
+    def effort(self) -> int:
+        return len(self.model.unknowns)
 
     @classmethod
     def read(cls, table: Table, surroundings: Surroundings) -> Self:

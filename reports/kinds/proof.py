@@ -22,9 +22,12 @@ from reports.render.expansion import expanded
 @dataclass(frozen=True, eq=False)
 class Written(Task):
     KEYS = ("proof",)
-    EFFORT = 2
 
     source: str | Path  # a bundled name, or a file
+
+    @property
+    def effort(self) -> int:
+        return len(self.script.parts)
 
     @classmethod
     def read(cls, table: Table, surroundings: Surroundings) -> Self:

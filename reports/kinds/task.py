@@ -60,7 +60,11 @@ class Task(ABC):
 
     KEYS: ClassVar[tuple[str, ...]] = ()
     OPTIONAL: ClassVar[tuple[str, ...]] = ()  # sections that a part shows only if it names them
-    EFFORT: ClassVar[int] = 0  # tasks with any get a process of their own, the greatest first
+
+    @property
+    def effort(self) -> int:
+        """Tasks with any get a process of their own, the greatest first."""
+        return 0
 
     @classmethod
     @abstractmethod

@@ -85,11 +85,11 @@ def solve(sheets: Sequence[Sheet]) -> list[tuple[Solution, ...]]:
     shared: dict[Task, dict[tuple[str, ...], Problem]] = {}
     for part in chain.from_iterable(parts):
         shared.setdefault(part.task, {}).setdefault(part.show, part)
-    slow = sorted((task for task in shared if task.EFFORT), key=lambda task: -task.EFFORT)
+    slow = sorted((task for task in shared if task.effort), key=lambda task: -task.effort)
     answers = dict(
         zip(slow, in_processes(_answers, [list(shared[task].values()) for task in slow]), strict=True)
     )
-    answers |= {task: _answers(list(shared[task].values())) for task in shared if not task.EFFORT}
+    answers |= {task: _answers(list(shared[task].values())) for task in shared if not task.effort}
     return [tuple(_solution(part, answers[part.task][part.show]) for part in sheet) for sheet in parts]
 
 
