@@ -18,7 +18,7 @@ from derive.notation.parser import parse_expression, parse_relation
 from derive.notation.printer import latex
 from derive.notation.syntax import Declaration, Expr, Relation, Symbol
 from derive.notation.trees import N, definition_of, walk
-from derive.proof.judge import judge_latex
+from derive.proof.judge import Fact, hypotheses_of, judge_latex
 from derive.proof.verdicts import Step, Verdict
 from derive.writeup import Chain
 
@@ -52,9 +52,14 @@ class Blackboard:
         text = latex(self._readable(premise))
         return Step(text, Verdict.ASSUMED, reason, claim=parse_relation(text, self.context))
 
-    def claim(self, claim: Relation, facts: Sequence[Relation] = ()) -> Step:
+    def claim(self, claim: Relation, facts: Sequence[Fact] = ()) -> Step:
         text = latex(self._readable(claim))
-        parts = {part for node in (claim, *facts) for part in walk(node) if isinstance(part, s.BigOp)}
+        parts = {
+            part
+            for node in (claim, *hypotheses_of(facts))
+            for part in walk(node)
+            if isinstance(part, s.BigOp)
+        }
         used = (each for each in self.constraints if each.left in parts and each not in facts)
         step = judge_latex(text, self.context, [*facts, *used])
         if step.verdict in (Verdict.REFUTED, Verdict.UNREAD):

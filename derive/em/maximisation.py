@@ -19,6 +19,7 @@ from derive.notation.building import add, equation, factors, symbol
 from derive.notation.printer import set_latex
 from derive.notation.syntax import Expr, Relation, Symbol
 from derive.notation.trees import walk
+from derive.proof.judge import Fact
 from derive.proof.verdicts import Goal, Step, Verdict, weakest
 from derive.writeup import Chain, Prose, Section
 
@@ -112,11 +113,16 @@ class Maximisation:
         self.results[unknown], self.known[unknown] = self._show(step), stated(step)
 
     def _follow(self, unknown: Symbol, *lines: Relation, using: tuple[Symbol, ...] = ()) -> None:
-        facts = [self.known[each] for each in (unknown, *using)]
+        facts = [self._latest(each) for each in (unknown, *using)]
         constraints = [self.board.new(each) for each in definitions.constraints(self.board.model)]
         for line in lines:
             self._record(unknown, self.board.claim(self.board.new(line), [*constraints, *facts]))
-            facts = [self.known[unknown], *(facts if len(lines) > 2 else ())]
+            facts = [self._latest(unknown), *(facts if len(lines) > 2 else ())]
+
+    def _latest(self, unknown: Symbol) -> Fact:
+        """As a theorem if it is one, so that all lines are tested at the roots of the same premise."""
+        theorem = self.results[unknown].theorem if unknown in self.results else None
+        return theorem if theorem and theorem.claim == self.known[unknown] else self.known[unknown]
 
     def _lagrangian(self) -> Symbol:
         model, own = self.board.model, self.block.multipliers
