@@ -22,7 +22,11 @@ def is_plainly_positive(expr: s.Expr) -> bool:
             return (low > 0 or (low == 0 and is_open)) and shape_of(expr) == SCALAR
         case s.Call("det", (matrix,)):
             return _is_definite(matrix)
-        case s.Mul(parts) | s.Call("sqrt", parts):
+        case s.Symbol(s.Declaration(definition=s.Expr() as meaning)):
+            return shape_of(expr) == SCALAR and is_plainly_positive(meaning)
+        case s.BigOp("sum", s.Index(_, s.Range(s.ONE, s.Size(_, 1))), body, ()):
+            return is_plainly_positive(body)
+        case s.Add(parts) | s.Mul(parts) | s.Call("sqrt", parts):
             return all(map(is_plainly_positive, parts))
         case s.Div(numerator, denominator):
             return is_plainly_positive(numerator) and is_plainly_positive(denominator)
