@@ -132,7 +132,5 @@ def _one_more_factor(matrix: f.Poly, n: f.Poly, variables: sums.Indices) -> Iter
     row, column = matrices.new_axis(matrix), matrices.new_axis(matrix)
     whole = matrices.matrix_power(matrix, n + 1, f.lone(row), f.lone(column))
     for first, second in (f.ONE, n), (n, f.ONE):
-        j = matrices.new_axis(matrix)
-        left = matrices.matrix_power(matrix, first, f.lone(row), f.lone(j))
-        right = matrices.matrix_power(matrix, second, f.lone(j), f.lone(column))
-        yield Equation((*variables, row, column), sums.summation((j,), left * right) - whole)
+        split = matrices.product_of_powers(matrix, first, second, f.lone(row), f.lone(column))
+        yield Equation((*variables, row, column), split - whole)

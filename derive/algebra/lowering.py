@@ -21,15 +21,20 @@ def difference(
     relation: s.Relation, fixed: Values | None = None
 ) -> tuple[tuple[f.Atom, ...], f.Poly, Values]:
     """left - right at a general entry: its new indices, the entry, and all indices by name."""
-    values = dict(fixed or {})
-    indices = []
+    indices, values = general_indices(relation, fixed or {})
+    axes = _axes(common_shape([relation.left, relation.right], "compare"), values)
+    at = tuple(map(f.lone, axes))
+    return (*indices, *axes), lower(relation.left, values, at) - lower(relation.right, values, at), values
+
+
+def general_indices(relation: s.Relation, fixed: Values) -> tuple[list[f.Atom], Values]:
+    """A new index for each free one that is not fixed, and all of them by name."""
+    indices, values = [], dict(fixed)
     for name, index in free_indices(relation).items():
         if name not in values:
             indices.append(f.new_index(*span(index.range, values)))
             values[name] = f.lone(indices[-1])
-    axes = _axes(common_shape([relation.left, relation.right], "compare"), values)
-    at = tuple(map(f.lone, axes))
-    return (*indices, *axes), lower(relation.left, values, at) - lower(relation.right, values, at), values
+    return indices, values
 
 
 def lower(expr: s.Expr, values: Values, at: Place = ()) -> f.Poly:

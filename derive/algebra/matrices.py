@@ -5,8 +5,6 @@ A matrix is an `array` atom, which binds a row and a column index in its entry.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from derive.algebra import forms as f
 from derive.algebra import indicators, lowering, powers, ranges, scope, signs, substitution, sums
 from derive.notation.syntax import Declaration
@@ -41,10 +39,11 @@ def around(atom: f.Atom) -> f.Poly | None:
     return array(indices, substitution.remade(atom, [*atom.args[:-2], *map(f.lone, indices)], ()))
 
 
-def contraction(matrix: f.Poly, body: Callable[[f.Poly], f.Poly]) -> f.Poly:
-    """The sum of the body over the matrix's axis."""
-    index = new_axis(matrix)
-    return sums.summation((index,), body(f.lone(index)))
+def product_of_powers(matrix: f.Poly, first: f.Poly, second: f.Poly, row: f.Poly, column: f.Poly) -> f.Poly:
+    """An entry of AᵐAⁿ, as a sum."""
+    j = new_axis(matrix)
+    left, right = matrix_power(matrix, first, row, f.lone(j)), matrix_power(matrix, second, f.lone(j), column)
+    return sums.summation((j,), left * right)
 
 
 @scope.remembered
@@ -120,10 +119,7 @@ def matrix_power(matrix: f.Poly, exponent: f.Poly, row: f.Poly, column: f.Poly) 
         return entry(matrix, row, column) if n else indicators.equal(row - column)
     if n is not None and n != -1 and -8 <= n <= 8:
         step = f.constant(1 if n > 0 else -1)
-        return contraction(
-            matrix,
-            lambda j: matrix_power(matrix, exponent - step, row, j) * matrix_power(matrix, step, j, column),
-        )
+        return product_of_powers(matrix, exponent - step, step, row, column)
     scale, core, transposed, symmetric = _taken_apart(matrix)
     row, column = (column, row) if transposed else (row, column)
     if (diagonal := _diagonal(core)) is not None:

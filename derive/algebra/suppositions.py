@@ -5,11 +5,9 @@ from contextlib import suppress
 from functools import lru_cache
 
 from derive.algebra import equations, lowering, scope
-from derive.algebra import forms as f
 from derive.algebra.definedness import INTERVALS, assume_defined
 from derive.notation.shapes import ShapeError
 from derive.notation.syntax import Relation
-from derive.notation.trees import free_indices
 
 
 def suppose(claim: Relation, facts: Sequence[Relation] = ()) -> lowering.Values:
@@ -18,12 +16,9 @@ def suppose(claim: Relation, facts: Sequence[Relation] = ()) -> lowering.Values:
         if fact.sign in INTERVALS:
             with suppress(scope.Unsupported, ShapeError):
                 equations.suppose(fact)
-    values = dict(equations.suppose_where(claim)[0])
-    assume_defined(claim, fixed=values)
-    for name, index in free_indices(claim).items():
-        if name not in values:
-            values[name] = f.lone(f.new_index(*lowering.span(index.range, values)))
-    return values
+    fixed = equations.suppose_where(claim)[0]
+    assume_defined(claim, fixed=fixed)
+    return lowering.general_indices(claim, fixed)[1]
 
 
 @lru_cache(maxsize=4096)

@@ -114,9 +114,8 @@ class Maximisation:
 
     def _follow(self, unknown: Symbol, *lines: Relation, using: tuple[Symbol, ...] = ()) -> None:
         facts = [self._latest(each) for each in (unknown, *using)]
-        constraints = [self.board.new(each) for each in definitions.constraints(self.board.model)]
         for line in lines:
-            self._record(unknown, self.board.claim(self.board.new(line), [*constraints, *facts]))
+            self._record(unknown, self.board.claim(self.board.new(line), [*self.board.constraints, *facts]))
             facts = [self._latest(unknown), *(facts if len(lines) > 2 else ())]
 
     def _latest(self, unknown: Symbol) -> Fact:
